@@ -1,0 +1,44 @@
+"""Long jobs over many items: spread over the cores, with a progress bar on stderr."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = min(len(os.sched_getaffinity(0)), 16)
+stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def progress_bar(shown: bool = True) -> Progress:
+    """A bar that only a terminal gets, and that leaves stdout alone."""
+    hidden = not (shown and stderr.is_terminal)
+    return Progress(console=stderr, disable=hidden, transient=True, redirect_stdout=False)
+
+
+def each(
+    work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
+) -> Iterator[Result]:
+    """Yield `work(item)` in order. Only a few results wait in memory at a time."""
+    with progress_bar(label is not None) as bar:
+        yield from bar.track(_ahead(work, items), len(items), description=label or "")
+
+
+def _ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(CORES + 1)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 8 * CORES:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

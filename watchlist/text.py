@@ -1,0 +1,52 @@
+"""Text that users give, and text that is shown to them."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime
+
+# Controls, bidirectional overrides and bytes that were not text: all can forge terminal output.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def clean_label(text: str, limit: int = 200) -> str:
+    """One composed line with single spaces. Raises `ValueError` if that is not possible."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if not text:
+        raise ValueError("is empty")
+    if len(text) > limit:
+        raise ValueError(f"is longer than the limit of {limit} characters")
+    if _UNSAFE.search(text):
+        raise ValueError("holds a control character, or bytes that are not UTF-8")
+    return text
+
+
+def folded(text: str) -> str:
+    """The form in which names are compared: case, composition and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFKC", printable(text).casefold()).split())
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever a terminal would act on written as an escape."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def cell(value: object) -> object:
+    """A CSV value that a spreadsheet shows as text, even if it looks like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
+
+
+def iso(timestamp: float) -> str:
+    """For programs: RFC 3339, in UTC."""
+    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="milliseconds")
+
+
+def local(timestamp: float) -> str:
+    """For people: the machine's time zone, to the second."""
+    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M:%S}"
+
+
+def one_in(share: float) -> str:
+    """A rate as odds to one figure, such as "about 1 stranger in 20,000"."""
+    if share < 1e-6:
+        return "fewer than 1 stranger in a million"
+    return f"about 1 stranger in {float(f'{1 / share:.0e}'):,.0f}"
