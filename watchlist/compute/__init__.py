@@ -1,0 +1,1 @@
+"""Decodes video, warps images and runs networks. Knows nothing of faces."""

@@ -1,0 +1,76 @@
+"""What a back end supplies: decode, affine warp, network run and matrix product."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from watchlist.arrays import Floats, Pixels
+from watchlist.compute.source import Source
+
+Image = Any
+"""One picture, wherever the back end keeps it. Plain `Pixels` are accepted everywhere."""
+
+Batch = Any
+"""Pictures of one size, as `Backend.warp` makes them and a `Network` takes them."""
+
+Network = Callable[[Batch], list[Floats]]
+"""Returns the graph's outputs in order, each with the batch as its first axis."""
+
+Product = Callable[[Floats], Floats]
+"""Takes n vectors and returns their n x m dot products with m fixed rows."""
+
+
+@dataclass(frozen=True)
+class PixelFormat:
+    """A network's input is (pixel - mean) / scale, with `mean` in its own channel order."""
+
+    rgb: bool
+    mean: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    scale: float = 1.0
+
+
+class Frame(Protocol):
+    """A decoded picture. Colour conversion waits until someone asks for the image."""
+
+    @property
+    def offset_s(self) -> float:
+        """Seconds since the source's first frame. Always increases."""
+
+    @property
+    def captured(self) -> float:
+        """When a live frame reached this machine, or when a file's frame was read."""
+
+    @property
+    def skipped(self) -> int:
+        """How many frames before this one were not decoded, to catch up."""
+
+    def thumbnail(self) -> NDArray[np.uint8]:
+        """A grey copy some 200 pixels across, far cheaper than `image`."""
+
+    def image(self) -> Image:
+        """The picture, upright and with square pixels. Its `shape` starts (height, width)."""
+
+
+class Backend(Protocol):
+    """Every method, and whatever it returns, may be called from any thread."""
+
+    name: str
+
+    def decode(self, source: Source) -> Iterator[Frame]:
+        """Yield frames until the source ends. Raises `VideoError`."""
+
+    def warp(self, images: Sequence[Image], matrices: Floats, size: tuple[int, int]) -> Batch:
+        """Map each image through its 2x3 matrix onto a black canvas of (width, height)."""
+
+    def pixels(self, image: Image) -> Pixels:
+        """An image, or one item of a batch, in main memory."""
+
+    def network(self, graph: Path, pixels: PixelFormat) -> Network:
+        """Load an ONNX graph that takes one NCHW picture batch."""
+
+    def product(self, rows: Floats) -> Product:
+        """Keep `rows` wherever products with them are quickest."""

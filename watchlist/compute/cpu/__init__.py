@@ -1,0 +1,1 @@
+"""The CPU back end: PyAV, OpenCV and OpenVINO."""

@@ -1,0 +1,147 @@
+"""Reads and writes video through PyAV."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import cast
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from watchlist.arrays import Pixels
+from watchlist.compute.clock import Backlog, Offsets
+from watchlist.compute.source import Source
+from watchlist.errors import VideoError
+
+# FFmpeg waits twice the read time-out before it gives up on a silent stream.
+_OPEN_S, _READ_S = 6.0, 3.0
+_STREAM_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video", "tls_verify": "1"}
+_CLOCK = Fraction(1, 90_000)
+_LUMA_FIRST = re.compile(r"yuvj?4\d\dp|nv12|gray")
+_THUMBNAIL_SIDE = 200
+# These carry no timing of their own: FFmpeg makes up 25 frames a second.
+_UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "h264", "hevc"}
+
+
+@dataclass(frozen=True)
+class DecodedFrame:
+    """A frame still in the decoder's pixel format."""
+
+    offset_s: float
+    captured: float
+    skipped: int
+    raw: av.VideoFrame
+    pixel_aspect: float
+
+    def image(self) -> Pixels:
+        """The picture, upright and with square pixels."""
+        width = round(self.raw.width * self.pixel_aspect)
+        pixels = self.raw.reformat(width=width, format="bgr24", threads=1).to_ndarray()
+        return np.ascontiguousarray(np.rot90(pixels, round(self.raw.rotation / 90)), np.uint8)
+
+    def thumbnail(self) -> NDArray[np.uint8]:
+        """A small grey copy, sampled straight from the decoder's buffer."""
+        raw = self.raw
+        plane = (
+            raw if _LUMA_FIRST.fullmatch(raw.format.name) else raw.reformat(format="gray")
+        ).planes[0]
+        luma = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)[
+            : raw.height, : raw.width
+        ]
+        step = max(max(luma.shape) // _THUMBNAIL_SIDE, 1)
+        size = max(raw.width // step, 1), max(raw.height // step, 1)
+        return np.asarray(cv2.resize(luma, size), np.uint8)
+
+
+def decode(source: Source) -> Iterator[DecodedFrame]:
+    """Yield a source's frames. A damaged file yields what it can, and then raises."""
+    try:
+        with _open(source) as container:
+            yield from _frames(container, source)
+    except av.FFmpegError as error:
+        # The exception's own text and its traceback hold the URL's password.
+        raise VideoError(f"{source.name}: {error.strerror}") from None
+
+
+def _open(source: Source) -> InputContainer:
+    if source.kind == "file":
+        return av.open(f"file:{source.location}", metadata_errors="replace")
+    return av.open(
+        source.location,
+        format="v4l2" if source.kind == "device" else None,
+        options=_STREAM_OPTIONS,
+        timeout=(_OPEN_S, _READ_S),
+        metadata_errors="replace",
+    )
+
+
+def _frames(container: InputContainer, source: Source) -> Iterator[DecodedFrame]:
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream):
+        raise VideoError(f"{source.name}: there is no video in it")
+    stream.thread_count = 1
+    offsets, backlog = Offsets(1 / float(stream.guessed_rate or 25)), Backlog()
+    aspect = float(stream.sample_aspect_ratio or 1)
+    untimed = source.live and container.format.name in _UNTIMED_FORMATS
+    # A recording or an HLS segment arrives all at once, and must be played at its own speed.
+    paced = source.live and (container.format.name == "hls" or bool(container.duration))
+    started, damaged, skipped = time.monotonic(), 0, 0
+    for packet in container.demux(stream):
+        if source.live and not (untimed or paced) and packet.dts is not None:
+            sent = float(packet.dts * (packet.time_base or 0))
+            if backlog.skips(time.monotonic(), sent, packet.is_keyframe):
+                skipped += 1
+                continue
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            damaged += 1
+            continue
+        for frame in frames:
+            offset = offsets.next(time.monotonic() if untimed else frame.time)
+            if paced:
+                time.sleep(min(max(started + offset - time.monotonic(), 0), 1))
+            yield DecodedFrame(offset, time.time() - backlog.late_s, skipped, frame, aspect)
+            skipped = 0
+    if offsets.last_s < 0:
+        raise VideoError(f"{source.name}: no frame could be decoded")
+    if damaged and not source.live:
+        raise VideoError(f"{source.name}: {damaged} damaged frame(s) could not be analysed")
+
+
+class VideoWriter:
+    """Writes H.264 in MP4. The first frame sets the size; `close` finishes the file."""
+
+    def __init__(self, target: Path, crf: int = 23) -> None:
+        # Fragments keep the file playable if the process is killed.
+        self._container = av.open(
+            f"file:{target}",
+            "w",
+            format="mp4",
+            options={"movflags": "frag_keyframe+delay_moov"},
+        )
+        options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
+        self._stream = self._container.add_stream("libx264", options=options)
+        self._stream.codec_context.time_base = _CLOCK
+        self._started = False
+
+    def write(self, pixels: Pixels, offset_s: float) -> None:
+        """Append a frame. Offsets must increase."""
+        if not self._started:
+            self._stream.height, self._stream.width = (side // 2 * 2 for side in pixels.shape[:2])
+            self._started = True
+        frame = av.VideoFrame.from_ndarray(pixels, format="bgr24")
+        frame.pts, frame.time_base = round(offset_s / _CLOCK), _CLOCK
+        self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        """Flush the encoder."""
+        if self._started:
+            self._container.mux(self._stream.encode())
+        self._container.close()

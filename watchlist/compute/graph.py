@@ -1,0 +1,57 @@
+"""Turns a published ONNX file into a plain float graph that every runtime loads."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import numpy_helper
+
+Constants = dict[str, NDArray[Any]]
+
+
+def simplify(source: Path, target: Path) -> None:
+    """Fold quantised weights into floats, and free the batch and picture size."""
+    model = onnx.load(source)
+    graph = model.graph
+    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    nodes = [node for node in graph.node if not _fold(node, constants)]
+
+    for node in nodes:
+        if node.op_type == "Reshape" and (shape := constants.get(node.input[1])) is not None:
+            # A leading 0 copies the input's batch size, where an export has fixed it at 1.
+            constants[node.input[1]] = np.r_[0, shape[1:]] if shape[0] == 1 else shape
+
+    used = {name for node in nodes for name in node.input}
+    inputs = [value for value in graph.input if value.name in used - constants.keys()]
+    for value, axes in [(inputs[0], (0, 2, 3))] + [(output, (0, 1)) for output in graph.output]:
+        for axis in axes:
+            value.type.tensor_type.shape.dim[axis].dim_param = f"{value.name}_{axis}"
+
+    weights = [numpy_helper.from_array(v, name) for name, v in constants.items() if name in used]
+    folded = onnx.helper.make_graph(nodes, graph.name, inputs, graph.output, weights)
+    onnx.save(
+        onnx.helper.make_model(folded, opset_imports=model.opset_import, ir_version=10), target
+    )
+
+
+def _fold(node: onnx.NodeProto, constants: Constants) -> bool:
+    """Replace a node that only unpacks a weight with its result. True if it was one."""
+    if not all(name in constants for name in node.input):
+        return False
+    values = [constants[name] for name in node.input]
+    if node.op_type == "Reshape":
+        constants[node.output[0]] = values[0].reshape(values[1])
+    elif node.op_type == "DequantizeLinear":
+        attributes = {attribute.name: attribute.i for attribute in node.attribute}
+        if not attributes.get("block_size"):
+            return False
+        weights, scales, zeros = values
+        axis = attributes.get("axis", 1)
+        block = np.arange(weights.shape[axis]) // attributes["block_size"]
+        centred = weights.astype(np.float32) - zeros.take(block, axis)
+        constants[node.output[0]] = centred * scales.take(block, axis)
+    else:
+        return False
+    return True
