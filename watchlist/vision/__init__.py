@@ -1,0 +1,1 @@
+"""From pictures to face embeddings: models, detection, alignment, quality and tracking."""

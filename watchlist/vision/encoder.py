@@ -1,0 +1,78 @@
+"""The one path from a face in a picture to its embedding, for enrolment, daemon and eval."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from watchlist.arrays import Floats, Pixels, unit
+from watchlist.compute.backend import Backend, Batch, Image
+from watchlist.vision.align import similarity
+from watchlist.vision.catalogue import FIVE_POINTS, SFACE, YUNET, Embedder
+from watchlist.vision.detect import MIN_SCORE, Detector
+from watchlist.vision.weights import ModelFiles
+
+# Raise this when a change alters embeddings: stored lists and profiles are then refused.
+_PREPROCESSING = 1
+
+_SOFT_SIDE = 38
+_PORTRAIT_SIDE = 224
+PORTRAIT_POINTS = (np.array(FIVE_POINTS) - (56, 64)) * 1.25 + _PORTRAIT_SIDE / 2
+
+
+def fingerprint(embedder: Embedder) -> str:
+    """Names the weights and preprocessing. Embeddings compare only when theirs are equal."""
+    pixels = embedder.pixels
+    recipe = (YUNET.sha256, embedder.sha256, embedder.side, embedder.template, _PREPROCESSING)
+    text = repr((*recipe, pixels.rgb, pixels.mean, pixels.scale))
+    return f"{embedder.name}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+
+
+class Encoder:
+    """A detector and an embedder on one back end. Safe to share between threads."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        files: ModelFiles,
+        embedder: Embedder = SFACE,
+        min_score: float = MIN_SCORE,
+    ) -> None:
+        detector_graph, embedder_graph = files.graphs([YUNET, embedder])
+        self.backend = backend
+        self.detector = Detector(backend, backend.network(detector_graph, YUNET.pixels), min_score)
+        self.fingerprint = fingerprint(embedder)
+        self._embedder = embedder
+        self._network = backend.network(embedder_graph, embedder.pixels)
+
+    def align(self, images: Sequence[Image], points_xy: Floats) -> Batch:
+        """The embedder's crop for each face, one face for each image given."""
+        matrices = similarity(points_xy, np.array(self._embedder.template))
+        return self.backend.warp(images, matrices, (self._embedder.side,) * 2)
+
+    def crops(self, images: Sequence[Image], points_xy: Floats) -> Batch:
+        """`align`, after a closer look at the landmarks that detection gave."""
+        return self.align(images, self.detector.refine(images, points_xy))
+
+    def embed(self, crops: Batch) -> Floats:
+        """One embedding for each crop. It is longer the easier the face is to recognise."""
+        return self._network(crops)[0]
+
+    def templates(self, crops: Batch, embeddings: Floats) -> Floats:
+        """What each crop adds to its person's template: its embedding and a softened copy's.
+
+        The copy brings the template nearer to the same face seen small and blurred.
+        """
+        side = self._embedder.side
+        # The half-pixel shift averages neighbours, as a lens would.
+        down = np.array([[_SOFT_SIDE / side, 0, 0.17], [0, _SOFT_SIDE / side, 0.17]])
+        up = np.linalg.inv(np.vstack([down, [0, 0, 1]]))[:2]
+        count = len(embeddings)
+        small = self.backend.warp(crops, np.array([down] * count), (_SOFT_SIDE + 1,) * 2)
+        soft = self.backend.warp(small, np.array([up] * count), (side, side))
+        return unit(unit(embeddings) + unit(self.embed(soft)))
+
+    def portrait(self, image: Image, points_xy: Floats) -> Pixels:
+        """One face, upright, with enough margin for a person to judge or any embedder to align."""
+        matrix = similarity(points_xy[None], PORTRAIT_POINTS)
+        return self.backend.pixels(self.backend.warp([image], matrix, (_PORTRAIT_SIDE,) * 2)[0])

@@ -1,0 +1,31 @@
+"""How much a view of a face is worth."""
+
+import cv2
+import numpy as np
+
+from watchlist.arrays import Floats, Pixels
+from watchlist.vision.faces import Faces
+
+_ENOUGH_PX = 72
+
+
+def promise(faces: Faces) -> Floats:
+    """A view's worth before it is embedded, 0 to 1: it rises with size and falls with turn."""
+    left, right, nose = faces.points_xy[:, :3].transpose(1, 0, 2)
+    eyes = right - left
+    turn = np.vecdot(nose - (left + right) / 2, eyes) / np.maximum(np.vecdot(eyes, eyes), 1e-6)
+    worth: Floats = np.minimum(faces.width / _ENOUGH_PX, 1) ** 4 / (1 + (turn / 0.5) ** 4)
+    return worth
+
+
+def weight(promised: float, embedding: Floats) -> float:
+    """A view's weight in its track. Blur and occlusion shorten an embedding."""
+    return promised * float(np.linalg.norm(embedding)) ** 4
+
+
+def sharpness(crop: Pixels) -> float:
+    """Fine detail over coarse detail in the middle of an aligned crop, whatever its contrast."""
+    grey = cv2.cvtColor(cv2.resize(crop, (112, 112)), cv2.COLOR_BGR2GRAY).astype(np.float32)
+    # The finest level is left out: noise and JPEG blocks live there.
+    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), s)[36:100, 28:84] for s in (1, 2, 6))
+    return float((fine - middle).std() / max((middle - coarse).std(), 0.5))
