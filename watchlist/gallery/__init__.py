@@ -1,0 +1,1 @@
+"""The list and the decision. Vectors come in; there is no image code here."""

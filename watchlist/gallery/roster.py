@@ -1,0 +1,100 @@
+"""The list in memory, as parallel arrays, and the stored form of an entry's model."""
+
+import json
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from watchlist.arrays import Bools, Floats
+from watchlist.gallery.profile import Space
+
+_SPACE_ID_BYTES = 16
+
+
+def _layout(dimensions: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("space", f"S{_SPACE_ID_BYTES}"),
+            ("kappa", "<f4"),
+            ("lambda", "<f4"),
+            ("template", "<f4", dimensions),
+        ]
+    )
+
+
+def pack_models(templates: Floats, space: Space) -> list[bytes]:
+    """Fit each template, and return it as it is stored."""
+    rows = np.zeros(len(templates), _layout(templates.shape[1]))
+    rows["space"], rows["template"] = space.id, templates
+    rows["kappa"], rows["lambda"] = space.weibulls(templates)
+    return [row.tobytes() for row in rows]
+
+
+def unpack_models(stored: Sequence[bytes], space: Space) -> NDArray[np.void]:
+    """Stored models as records. Those that were fitted under another profile are fitted again."""
+    rows = np.frombuffer(bytearray().join(stored), _layout(len(space.mean)))
+    if (stale := rows["space"] != space.id.encode()).any():
+        rows["kappa"][stale], rows["lambda"][stale] = space.weibulls(rows["template"][stale])
+        rows["space"] = space.id
+    return rows
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Row i of every array is one entry."""
+
+    ids: NDArray[np.bytes_]
+    names: NDArray[Any]
+    lists: NDArray[Any]
+    """Each entry's list names, joined by line breaks."""
+    ignore: Bools
+    expires: Floats
+    templates: Floats
+    """Projected, and of unit length."""
+    kappa: Floats
+    lambda_: Floats
+
+    @classmethod
+    def read(cls, entries: Sequence[bytes], models: Sequence[bytes], space: Space) -> Self:
+        """From entries and their models, as stored."""
+        details = json.loads(b"[%s]" % b",".join(entries))
+        rows = unpack_models(models, space)
+        return cls(
+            np.array([entry["id"] for entry in details], "S16"),
+            np.array([entry["name"] for entry in details], object),
+            np.array([sys.intern("\n".join(entry["lists"])) for entry in details], object),
+            np.array([entry["ignore"] for entry in details], bool),
+            np.array([entry["expires"] for entry in details], float),
+            space.project(rows["template"]),
+            rows["kappa"].copy(),
+            rows["lambda"].copy(),
+        )
+
+    @classmethod
+    def join(cls, parts: Iterable[Self]) -> Self:
+        """All the rows of one or more parts."""
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def updated(self, changed: Collection[str], rows: Self) -> Self:
+        """Without the changed ids, and with these rows. The arrays are copied only once."""
+        cuts = np.flatnonzero(np.isin(self.ids, np.array(list(changed), "S16")))
+        kept = [self[a:b] for a, b in zip([0, *cuts + 1], [*cuts, len(self)], strict=True)]
+        return self.join([*kept, rows])
+
+    def on(self, lists: Collection[str]) -> Bools:
+        """Which entries are on any of these lists; all of them if none is named."""
+        if not lists:
+            return np.ones(len(self), bool)
+        wanted = {key: not set(key.split("\n")).isdisjoint(lists) for key in set(self.lists)}
+        return np.fromiter(map(wanted.get, self.lists), bool, len(self))
