@@ -1,0 +1,1 @@
+"""Offline work on data sets: protocols, calibration and reports."""

@@ -1,0 +1,139 @@
+"""A folder of people, and its photos as the daemon's own encoder sees them."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from watchlist.arrays import Bools, Floats, Ints, unit
+from watchlist.errors import DataError
+from watchlist.files import replacing
+from watchlist.progress import each
+from watchlist.vision.encoder import Encoder
+from watchlist.vision.folders import people_in
+from watchlist.vision.photos import read_photo
+
+Arrays = TypeVar("Arrays", bound=Any)
+
+ENROLLED_PHOTOS = 3
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Parallel over photos, which are grouped by person. `person` indexes `names`."""
+
+    names: list[str]
+    paths: list[Path]
+    person: Ints
+    number: Ints
+    """A photo's place among its person's, from 0."""
+
+    @classmethod
+    def read(cls, root: Path) -> Self:
+        """Read `root/Name/photo`, or the same inside a lone folder, as archives unpack."""
+        people, _ = people_in(root)
+        if len(people) == 1 and any(p.is_dir() for p in (root / next(iter(people))).iterdir()):
+            people, _ = people_in(root / next(iter(people)))
+        people = {name: photos for name, photos in people.items() if photos}
+        if not people:
+            raise DataError(f"{root} has no photos in its folders")
+        counts = [len(photos) for photos in people.values()]
+        return cls(
+            list(people),
+            [path for photos in people.values() for path in photos],
+            np.repeat(np.arange(len(people)), counts),
+            np.concatenate([np.arange(count) for count in counts]),
+        )
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many photos each person has."""
+        return np.bincount(self.person)
+
+    @cached_property
+    def probe_photos(self) -> Bools:
+        """Marks one photo of each person: the first that is not enrolled, or else the last."""
+        return np.asarray(self.number == np.minimum(self.counts[self.person] - 1, ENROLLED_PHOTOS))
+
+    @cached_property
+    def is_lfw(self) -> bool:
+        """Whether the photos are named as LFW names them: `Name/Name_0001.jpg`."""
+        return all(re.fullmatch(rf"{re.escape(p.parent.name)}_\d{{4}}", p.stem) for p in self.paths)
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes when any photo does."""
+        digest = hashlib.sha256()
+        for path in self.paths:
+            digest.update(f"{path.parent.name}/{path.name}".encode(errors="replace"))
+            digest.update(path.read_bytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Stills:
+    """The central face of each photo. Rows are zero where there is none."""
+
+    vectors: Floats
+    templates: Floats
+    """What the photo adds to a template; zero too for photos that were not to be enrolled."""
+    xyxy: Floats
+
+    @property
+    def found(self) -> Bools:
+        """Whether each photo had a face."""
+        return np.asarray(self.vectors.any(axis=1))
+
+    def enrolled(self, data: Dataset, photos: int = ENROLLED_PHOTOS) -> Floats:
+        """Each person's template from their first photos; zero if none had a face."""
+        sums = np.zeros((len(data.names), self.templates.shape[1]), np.float32)
+        np.add.at(sums, data.person[data.number < photos], self.templates[data.number < photos])
+        return unit(sums)
+
+
+def embed_photos(data: Dataset, encoder: Encoder, enrol: Bools, cache: Path | None) -> Stills:
+    """Embed every photo, and make templates of those marked in `enrol`."""
+
+    def one(index: int) -> tuple[Floats, Floats, Floats] | None:
+        image = read_photo(data.paths[index]).pixels
+        faces = encoder.detector.in_photo(image)
+        if not len(faces):
+            return None
+        face = faces[[faces.most_central(image.shape)]]
+        crops = encoder.crops([image], face.points_xy)
+        vector = encoder.embed(crops)
+        template = encoder.templates(crops, vector) if enrol[index] else np.zeros_like(vector)
+        return unit(vector[0]), template[0], face.xyxy[0]
+
+    def compute() -> Stills:
+        rows = list(each(one, range(len(data.paths)), "Embedding photos"))
+        if (first := next(filter(None, rows), None)) is None:
+            raise DataError("no photo in the data set shows a face")
+        blank = tuple(np.zeros_like(part) for part in first)
+        return Stills(
+            *(np.array(c, np.float32) for c in zip(*(r or blank for r in rows), strict=True))
+        )
+
+    key = (encoder.fingerprint, encoder.detector.min_score, data.stamp, enrol.tobytes())
+    return cached(cache, key, Stills, compute)
+
+
+def cached(
+    folder: Path | None, key: object, kind: Callable[..., Arrays], compute: Callable[[], Arrays]
+) -> Arrays:
+    """A dataclass of arrays, computed once for each key. With no folder, nothing is kept."""
+    if folder is None:
+        return compute()
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
+    path = folder / f"{kind.__name__.lower()}-{digest}.npz"
+    if not path.exists():
+        arrays = compute()
+        with replacing(path) as draft:
+            np.savez(draft, **asdict(arrays))
+    with np.load(path) as stored:
+        return kind(**stored)

@@ -1,0 +1,34 @@
+"""Scores between probes and people, under the daemon's rule."""
+
+import numpy as np
+
+from watchlist.arrays import Bools, Floats
+from watchlist.eval.passages import Probes
+from watchlist.gallery import evm
+from watchlist.gallery.profile import Space
+
+SAME_PERSON_COSINE = 0.58
+"""Templates this alike are one person under two names, or twins. In LFW, 32 pairs are."""
+
+_LOOKS_AT_ONCE = 2048
+
+
+def best_scores(space: Space, probes: Probes, templates: Floats) -> Floats:
+    """Probes x templates: the highest score over each probe's looks, or −inf if it has none."""
+    projected, (kappa, lambda_) = space.project(templates), space.weibulls(templates)
+    best = np.full((len(probes), len(templates)), -np.inf, np.float32)
+    for start in range(0, len(probes.owner), _LOOKS_AT_ONCE):
+        looks = slice(start, start + _LOOKS_AT_ONCE)
+        owners, firsts = np.unique(probes.owner[looks], return_index=True)
+        cosines = space.project(probes.vectors[looks]) @ projected.T
+        for owner, rows in zip(owners, np.split(cosines, firsts[1:]), strict=True):
+            np.maximum(best[owner], rows.max(axis=0), out=best[owner])
+    with np.errstate(divide="ignore"):
+        return evm.score(best, kappa, lambda_)
+
+
+def different_people(space: Space, templates: Floats) -> Bools:
+    """People x people: whether the two count as strangers to each other."""
+    projected = space.project(templates)
+    seen = templates.any(axis=1)
+    return np.asarray((projected @ projected.T < SAME_PERSON_COSINE) & np.outer(seen, seen))
