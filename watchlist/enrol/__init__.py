@@ -1,0 +1,1 @@
+"""Getting people onto the list: photos, dates and spreadsheets in, entries out."""

@@ -1,0 +1,87 @@
+"""Reads an expiry as people write it, and refuses to guess."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from dateutil import parser
+from dateutil.relativedelta import relativedelta
+
+from watchlist.errors import EntryError
+
+DEFAULT_EXPIRY = "1y"
+_MAX_YEARS = 100
+_UNITS = {
+    "seconds": "s|sec|second",
+    "minutes": "min|minute",
+    "hours": "h|hr|hour",
+    "days": "d|day",
+    "weeks": "w|wk|week",
+    "months": "mo|month",
+    "years": "y|yr|year",
+}
+_NUMERIC = re.compile(r"(\d{1,4})[-/.] ?(\d{1,2})[-/.] ?(\d{1,4})\.?(?:[ t,]+(.*))?")
+_SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
+
+
+class DateOrder(StrEnum):
+    """The order of day, month and year in dates such as 01/02/2030."""
+
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+def parse_expiry(text: str, order: DateOrder | None = None, now: datetime | None = None) -> float:
+    """A span such as `90d`, or a date, which lasts to the end of that day in local time."""
+    now = now or datetime.now()
+    try:
+        moment = _moment(" ".join(text.lower().split()), order, now)
+        if (moment.hour, moment.minute, moment.second, moment.microsecond) == (0, 0, 0, 0):
+            moment += timedelta(days=1, seconds=-1)
+        timestamp = moment.timestamp()
+    except (ValueError, OverflowError):
+        raise EntryError(
+            f"cannot read the expiry '{text}': write a date as 2030-06-30, or a span as "
+            "30min, 12h, 90d, 6mo or 1y"
+        ) from None
+    if timestamp <= now.timestamp():
+        raise EntryError(f"the expiry '{text}' is not in the future")
+    if moment.year > now.year + _MAX_YEARS:
+        raise EntryError(f"the expiry '{text}' is more than {_MAX_YEARS} years away")
+    return timestamp
+
+
+def _moment(text: str, order: DateOrder | None, now: datetime) -> datetime:
+    for unit, spellings in _UNITS.items():
+        if span := re.fullmatch(rf"(\d+) ?(?:{spellings})s?", text):
+            return now + relativedelta(**{unit: int(span[1])})  # type: ignore[arg-type]
+    if re.fullmatch(r"[4-9]\d{4}", text):
+        return _SPREADSHEET_DAY_ZERO + timedelta(days=int(text))
+    if numeric := _NUMERIC.fullmatch(text):
+        text = f"{_date(numeric.groups()[:3], order, text):%Y-%m-%d} {numeric[4] or ''}"
+    elif not re.search(r"[a-z]{3}|^\d{8}(t|$)", text):
+        raise ValueError
+    # Whatever the text leaves out comes from the default, so two defaults must agree.
+    first, second = (parser.parse(text.upper(), default=datetime(2000 + n, n, n)) for n in (1, 3))
+    if first != second:
+        raise ValueError
+    return first
+
+
+def _date(parts: tuple[str, ...], order: DateOrder | None, text: str) -> datetime:
+    readings = set()
+    for layout in [order] if order and len(parts[0]) < 4 else DateOrder:
+        day, month, year = (parts[layout.index(letter)] for letter in "dmy")
+        if len(year) in (2, 4):
+            with suppress(ValueError):
+                readings.add(datetime(int(f"20{year}"[-4:]), int(month), int(day)))
+    if len(readings) > 1:
+        dates = " or ".join(f"{reading:%Y-%m-%d}" for reading in sorted(readings))
+        raise EntryError(
+            f"the expiry '{text}' may be {dates}: write it that way, or import with --dates"
+        )
+    if not readings:
+        raise ValueError
+    return readings.pop()

@@ -1,0 +1,77 @@
+"""Turns one photo file into what is stored, or refuses it with the reason."""
+
+import hashlib
+from collections.abc import Container
+
+import numpy as np
+
+from watchlist.arrays import Floats, Pixels, unit
+from watchlist.enrol.request import Picture
+from watchlist.errors import PhotoError
+from watchlist.gallery.profile import Space
+from watchlist.gallery.roster import pack_models
+from watchlist.gallery.store.records import StoredPhoto
+from watchlist.vision.encoder import PORTRAIT_POINTS, Encoder
+from watchlist.vision.faces import Faces
+from watchlist.vision.photos import decode_photo, jpeg, read_file
+from watchlist.vision.quality import sharpness
+
+MIN_FACE_PX = 32
+_MIN_SHARPNESS = 0.23
+
+
+def prepare(encoder: Encoder, picture: Picture, known: Container[str] = ()) -> StoredPhoto | str:
+    """The photo as it is stored, or just its id if that is among the `known` ones."""
+    content = read_file(picture.path)
+    choice = str(picture.face) if isinstance(picture.face, int) else ""
+    photo_id = hashlib.sha256(content + choice.encode()).hexdigest()[:12]
+    if photo_id in known:
+        return photo_id
+    image = decode_photo(content, picture.path).pixels
+    face = _chosen(encoder.detector.in_photo(image), picture, image)
+    if face.width[0] < MIN_FACE_PX:
+        raise PhotoError(
+            f"{picture.path}: the face is too small to enrol safely: {int(face.width[0])} px "
+            f"wide, where {MIN_FACE_PX} is the least"
+        )
+    crops = encoder.crops([image], face.points_xy)
+    if sharpness(encoder.backend.pixels(crops[0])) < _MIN_SHARPNESS:
+        raise PhotoError(f"{picture.path}: the face is too blurred to enrol safely")
+    vector = encoder.templates(crops, encoder.embed(crops))[0]
+    portrait = jpeg(encoder.portrait(image, face.points_xy[0]))
+    return StoredPhoto(photo_id, portrait, vector.astype("<f4").tobytes())
+
+
+def embed_again(encoder: Encoder, photo: StoredPhoto) -> StoredPhoto:
+    """A stored photo with its vector made by this encoder."""
+    image = decode_photo(photo.jpeg, f"stored photo {photo.id}").pixels
+    crops = encoder.crops([image], PORTRAIT_POINTS[None])
+    vector = encoder.templates(crops, encoder.embed(crops))[0]
+    return StoredPhoto(photo.id, photo.jpeg, vector.astype("<f4").tobytes())
+
+
+def vectors(photos: list[StoredPhoto]) -> Floats:
+    """One row for each photo."""
+    return np.array([np.frombuffer(photo.vector, "<f4") for photo in photos])
+
+
+def model_of(photos: list[StoredPhoto], space: Space) -> bytes:
+    """A person's stored model: the mean of their photos' vectors, with its κ and λ."""
+    return pack_models(unit(vectors(photos).sum(axis=0))[None], space)[0]
+
+
+def _chosen(faces: Faces, picture: Picture, image: Pixels) -> Faces:
+    if not len(faces):
+        raise PhotoError(f"{picture.path}: no face found")
+    if picture.face == "centre":
+        return faces[[faces.most_central(image.shape)]]
+    if picture.face == "largest":
+        return faces[[int(faces.width.argmax())]]
+    if picture.face is None and len(faces) > 1:
+        raise PhotoError(
+            f"{picture.path}: {len(faces)} faces; choose one with --face centre, --face largest, "
+            f"or --face 1 to {len(faces)}, counted from the left"
+        )
+    if (picture.face or 1) > len(faces):
+        raise PhotoError(f"{picture.path}: there is no face {picture.face}, only {len(faces)}")
+    return faces[[(picture.face or 1) - 1]]
