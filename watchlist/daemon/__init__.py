@@ -1,0 +1,1 @@
+"""The running service: cameras, analysis, alarm delivery, metrics and the review page."""

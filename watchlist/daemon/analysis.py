@@ -1,0 +1,90 @@
+"""From a batch of frames to alarms."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from watchlist.arrays import Floats
+from watchlist.daemon.annotate import Annotator
+from watchlist.daemon.camera import Offer
+from watchlist.daemon.metrics import Metrics
+from watchlist.gallery.evm import psi
+from watchlist.gallery.matcher import Match, Matcher
+from watchlist.gallery.store.records import Alarm, new_id
+from watchlist.vision.encoder import Encoder
+from watchlist.vision.observe import Look, Shot, Sight, observe
+from watchlist.vision.photos import jpeg
+
+
+class Analysis:
+    """Hands each alarm to `raise_alarm`, with the person's name and a JPEG of the face."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        side: int,
+        metrics: Metrics,
+        raise_alarm: Callable[[Alarm, str, bytes], None],
+        annotators: Mapping[str, Annotator],
+    ) -> None:
+        self._encoder, self._side, self._metrics = encoder, side, metrics
+        self._raise_alarm, self._annotators = raise_alarm, annotators
+
+    def run(self, offers: Sequence[Offer], matcher: Matcher) -> None:
+        """Analyse frames from any cameras together."""
+        metrics = self._metrics
+        with metrics.stage.labels("convert").time():
+            shots = [Shot(o.camera.viewpoint, o.offset_s, o.frame.image()) for o in offers]
+        sights = observe(self._encoder, shots, self._side, lambda s: metrics.stage.labels(s).time())
+        with metrics.stage.labels("match").time():
+            matches = _match(offers, sights, matcher)
+        metrics.batch.labels("frames").observe(len(offers))
+        if looks := sum(len(sight.looks) for sight in sights):
+            metrics.batch.labels("faces").observe(looks)
+
+        for offer, shot, sight, found in zip(offers, shots, sights, matches, strict=True):
+            camera = offer.camera
+            metrics.frames.labels(camera.name, "analysed").inc()
+            metrics.frame_age.observe(time.time() - offer.frame.captured)
+            metrics.passages.labels(camera.name).inc(camera.encounters.newcomers(sight))
+            for look, match in camera.encounters.update(offer.offset_s, sight, found):
+                metrics.alarms.labels(camera.name).inc()
+                face = self._encoder.portrait(shot.image, sight.faces.points_xy[look.face])
+                self._raise_alarm(
+                    _alarm(offer, sight, look, match, matcher), match.name, jpeg(face)
+                )
+            if annotator := self._annotators.get(camera.name):
+                pixels = self._encoder.backend.pixels(shot.image)
+                annotator.add(offer.offset_s, pixels, sight.faces, camera.encounters.named(sight))
+
+
+def _match(
+    offers: Sequence[Offer], sights: list[Sight], matcher: Matcher
+) -> list[list[Match | None]]:
+    """Each look's match, with one matrix product for all cameras that share their lists."""
+    vectors: dict[tuple[str, ...], list[Floats]] = defaultdict(list)
+    for offer, sight in zip(offers, sights, strict=True):
+        vectors[offer.camera.plan.lists] += [look.vector for look in sight.looks]
+    found = {lists: iter(matcher.match(np.array(rows), lists)) for lists, rows in vectors.items()}
+    return [
+        [next(found[offer.camera.plan.lists]) for _ in sight.looks]
+        for offer, sight in zip(offers, sights, strict=True)
+    ]
+
+
+def _alarm(offer: Offer, sight: Sight, look: Look, match: Match, matcher: Matcher) -> Alarm:
+    return Alarm(
+        id=new_id(),
+        entry=match.entry,
+        camera=offer.camera.name,
+        time=round(offer.frame.captured, 3),
+        offset_s=round(offer.offset_s, 3),
+        psi=psi(match.score),
+        threshold=psi(match.threshold),
+        box=sight.faces.xyxy[look.face].round().astype(int).tolist(),
+        rarity=match.rarity,
+        far=matcher.far,
+        profile=matcher.profile.id,
+    )

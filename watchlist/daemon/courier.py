@@ -1,0 +1,56 @@
+"""Delivers the alarm stream to one receiver, at least once."""
+
+import logging
+import time
+
+from watchlist.daemon.metrics import Metrics
+from watchlist.daemon.receivers import TIMEOUT_S, make_receiver
+from watchlist.errors import DeliveryError
+from watchlist.gallery.store import alarms
+from watchlist.gallery.store.outbox import Outbox
+from watchlist.gallery.store.store import Store
+from watchlist.settings import Mqtt, Webhook
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    """Each has a thread and a place in the stream of its own, so a slow one delays no other."""
+
+    def __init__(self, store: Store, settings: Webhook | Mqtt, metrics: Metrics) -> None:
+        self.name = settings.name
+        self.outbox = Outbox(store, settings.name, retry_after_s=TIMEOUT_S + 1)
+        self.outbox.subscribe()
+        self._store, self._metrics = store, metrics
+        self._receiver = make_receiver(settings)
+        self._introduced = False
+        self._failure: DeliveryError | None = None
+
+    def step(self) -> None:
+        """Try a new alarm and one that failed before. Raises while the receiver is failing."""
+        if not self._introduced:
+            self._receiver.introduce()
+            self._introduced = True
+        for message in self.outbox.due():
+            self._deliver(message)
+        if self._failure and self.outbox.backlog():
+            raise DeliveryError(str(self._failure))
+
+    def _deliver(self, message: alarms.Message) -> None:
+        (case,) = alarms.cases(self._store, [message])
+        if case.entry is None or message[1].get(b"restored") == b"1":
+            self.outbox.done(message)
+            return
+        try:
+            self._receiver.send(case.alarm.public(case.entry.name))
+        except DeliveryError as error:
+            self._failure = error
+            self._metrics.deliveries.labels(self.name, "failed").inc()
+            patience_s = self._store.config.settings.delivery.give_up_hours * 3600
+            if error.refused or time.time() - case.alarm.time > patience_s:
+                log.error("gave up delivering alarm %s to %s: %s", case.alarm.id, self.name, error)
+                self.outbox.give_up(message, case.alarm, str(error))
+        else:
+            self._failure = None
+            self._metrics.deliveries.labels(self.name, "delivered").inc()
+            self.outbox.done(message)

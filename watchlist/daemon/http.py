@@ -1,0 +1,72 @@
+"""Serves the metrics, the health checks and the review page."""
+
+import errno
+import logging
+import socket
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from prometheus_client import CollectorRegistry, make_wsgi_app
+from waitress.server import create_server
+
+from watchlist.daemon.workers import Workers
+from watchlist.gallery.store.store import Store
+
+log = logging.getLogger(__name__)
+
+Check = Callable[[], list[str]]
+"""Returns what is wrong."""
+
+
+def serve(
+    workers: Workers, name: str, app: WSGIApplication, at: tuple[str, int], **options: Any
+) -> str:
+    """Start serving, and return the URL. If the port is taken, any free one is used."""
+    host = at[0]
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server(at, family=family)
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        listener = socket.create_server((host, 0), family=family)
+        log.warning("port %d is taken, so the %s uses another", at[1], name)
+    server = create_server(
+        app, sockets=[listener], ident="watchlist", max_request_body_size=65536, **options
+    )
+    workers.spawn(name, server.run)
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+
+def monitoring_app(registry: CollectorRegistry, checks: dict[str, Check]) -> WSGIApplication:
+    """`/metrics`, and a path for each check that answers 200, or 503 with what is wrong."""
+    metrics: WSGIApplication = make_wsgi_app(registry)
+
+    def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"]
+        if path == "/metrics":
+            return metrics(environ, start_response)
+        if path not in checks:
+            status, lines = "404 Not Found", ["/metrics", *checks]
+        elif lines := checks[path]():
+            status = "503 Service Unavailable"
+        else:
+            status, lines = "200 OK", ["ok"]
+        start_response(status, [("Content-Type", "text/plain; charset=utf-8")])
+        return [f"{line}\n".encode() for line in lines]
+
+    return app
+
+
+def review_app(store: Store) -> WSGIApplication:
+    """The review page, loaded when someone first asks for it so that start-up stays quick."""
+
+    @cache
+    def load() -> WSGIApplication:
+        from watchlist.daemon.page.app import create_app
+
+        return create_app(store)
+
+    return lambda environ, start_response: load()(environ, start_response)

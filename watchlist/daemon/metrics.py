@@ -1,0 +1,54 @@
+"""Prometheus metrics. No label ever holds a person's name or id."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+_SECONDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1, 2, 5, 15)
+
+
+class Metrics:
+    """One daemon's metrics, in a registry of their own."""
+
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, text: str, *labels: str) -> Counter:
+            return Counter(name, text, labels, "watchlist", registry=registry)
+
+        def gauge(name: str, text: str, *labels: str) -> Gauge:
+            return Gauge(name, text, labels, "watchlist", registry=registry)
+
+        def histogram(
+            name: str, text: str, *labels: str, buckets: tuple[float, ...] = _SECONDS
+        ) -> Histogram:
+            return Histogram(name, text, labels, "watchlist", registry=registry, buckets=buckets)
+
+        self.info = gauge("info", "Always 1.", "version", "backend", "encoder")
+        self.ready = gauge("ready", "1 while /readyz answers 200.")
+        self.frames = counter(
+            "frames", "Frames due: analysed, still (nothing moved) or dropped.", "camera", "fate"
+        )
+        self.frame_age = histogram("frame_age_seconds", "From a frame's arrival to its decision.")
+        self.stage = histogram("stage_seconds", "Time that one batch spends in a stage.", "stage")
+        self.batch = histogram(
+            "batch_size", "Items in one batch.", "of", buckets=(1, 2, 4, 8, 16, 32, 64, 128)
+        )
+        self.camera_state = gauge("camera_state", "1 for a camera's state.", "camera", "state")
+        self.reconnects = counter("camera_reconnects", "Connections lost or refused.", "camera")
+        self.passages = counter("passages", "Tracks compared with the list.", "camera")
+        self.alarms = counter("alarms", "Alarms raised.", "camera")
+        self.alarm_latency = histogram(
+            "alarm_latency_seconds", "From the deciding frame's arrival to the stored alarm."
+        )
+        self.far = gauge("target_false_alarm_rate", "Share of strangers who may raise an alarm.")
+        self.threshold = gauge("threshold_psi", "The threshold for the whole list.")
+        self.entries = gauge("list_entries", "Entries that can raise an alarm.")
+        self.list_version = gauge("list_version", "Changes to the list that this daemon has seen.")
+        self.unstored = gauge("unstored_alarms", "Alarms waiting on disk or in memory for Redis.")
+        self.lost = counter(
+            "lost_alarms", "Alarms that Redis, disk and memory all had no room for."
+        )
+        self.pending = gauge("pending_reviews", "Alarms that nobody has decided on.")
+        self.deliveries = counter("deliveries", "Delivery attempts.", "receiver", "outcome")
+        self.backlog = gauge("delivery_backlog", "Alarms not yet delivered.", "receiver")
+        self.dead_letters = gauge("dead_letters", "Deliveries that were given up.")

@@ -1,0 +1,107 @@
+"""Takes alarms from analysis to disk, to stdout and to Redis, in that order."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Queue
+
+from watchlist.daemon.metrics import Metrics
+from watchlist.daemon.workers import Workers
+from watchlist.gallery.store import alarms
+from watchlist.gallery.store.records import Alarm
+from watchlist.gallery.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_MOST_IN_MEMORY = 10_000
+_JOB = "storing alarms"
+
+
+class Recorder:
+    """An alarm is on disk before anyone hears of it, and stays there until Redis has it.
+
+    When the spool is full or cannot be written, alarms wait in memory instead.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        workers: Workers,
+        metrics: Metrics,
+        announce: Callable[[Alarm, str], None],
+    ) -> None:
+        self._store, self._workers, self._metrics, self._announce = (
+            store,
+            workers,
+            metrics,
+            announce,
+        )
+        self._raised: Queue[tuple[Alarm, str, bytes] | None] = Queue(1000)
+        self._in_memory: deque[tuple[Alarm, bytes]] = deque()
+        self._wake = threading.Event()
+        self._storing = threading.Lock()
+        self._spool_bytes = self._spooled_bytes()
+        metrics.unstored.set_function(self.unstored)
+        self._spooler = workers.spawn("announcing alarms", self._spool_and_announce)
+        workers.repeat(_JOB, 0, self._store_when_woken)
+
+    def submit(self, alarm: Alarm, name: str, face: bytes) -> None:
+        """Returns at once, whatever state Redis is in."""
+        self._raised.put((alarm, name, face))
+
+    def unstored(self) -> int:
+        """How many alarms Redis does not have yet."""
+        return len(self._store.spool.waiting()) + len(self._in_memory)
+
+    def close(self) -> None:
+        """Announce what is left, and try once more to store it."""
+        self._raised.put(None)
+        self._spooler.join(2)
+        self._workers.spawn(_JOB, lambda: self._workers.attempt(_JOB, self._store_all)).join(3)
+
+    def _spool_and_announce(self) -> None:
+        while item := self._raised.get():
+            alarm, name, face = item
+            if self._spool(alarm, face):
+                pass
+            elif len(self._in_memory) < _MOST_IN_MEMORY:
+                self._in_memory.append((alarm, face))
+            else:
+                self._metrics.lost.inc()
+                log.error("alarm %s cannot be kept: the spool and memory are full", alarm.id)
+            self._wake.set()
+            self._announce(alarm, name)
+
+    def _spool(self, alarm: Alarm, face: bytes) -> bool:
+        limit = self._store.config.settings.delivery.spool_mb * 1e6 - len(face)
+        if self._spool_bytes > limit:
+            self._spool_bytes = self._spooled_bytes()
+        with suppress(OSError):
+            if self._spool_bytes <= limit:
+                self._spool_bytes += self._store.spool.put(alarm, face)
+                return True
+        log.warning("alarm %s waits in memory: the spool or the disk is full", alarm.id)
+        return False
+
+    def _spooled_bytes(self) -> int:
+        total = 0
+        for path in self._store.spool.waiting():
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
+
+    def _store_when_woken(self) -> None:
+        self._wake.wait(1)
+        self._wake.clear()
+        self._store_all()
+
+    def _store_all(self) -> None:
+        with self._storing:
+            for alarm in alarms.drain_spool(self._store):
+                self._metrics.alarm_latency.observe(time.time() - alarm.time)
+            while self._in_memory:
+                alarms.record(self._store, *self._in_memory[0])
+                self._metrics.alarm_latency.observe(time.time() - self._in_memory.popleft()[0].time)

@@ -1,0 +1,240 @@
+"""The daemon's life: starting its parts, the analysis loop, reloading and stopping."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from watchlist.daemon import http, systemd
+from watchlist.daemon.analysis import Analysis
+from watchlist.daemon.annotate import Annotator
+from watchlist.daemon.camera import Camera, Offer
+from watchlist.daemon.inbox import Inbox
+from watchlist.daemon.metrics import Metrics
+from watchlist.daemon.plan import CameraPlan
+from watchlist.daemon.recorder import Recorder
+from watchlist.daemon.workers import Workers
+from watchlist.errors import WatchlistError
+from watchlist.gallery.evm import psi
+from watchlist.gallery.matcher import Matcher
+from watchlist.gallery.mirror import Mirror
+from watchlist.gallery.store import alarms, daemons, erasure, keys
+from watchlist.gallery.store.records import Alarm, new_id
+from watchlist.gallery.store.store import Store
+from watchlist.vision.encoder import Encoder
+from watchlist.vision.evidence import RULE
+
+log = logging.getLogger(__name__)
+
+_STUCK_AFTER_S = 30
+_NEEDED_TO_BE_READY = ("following the list", "storing alarms", "reporting status")
+
+
+class Service:
+    """`run` blocks. `stop` and `reload` only set a flag, so signal handlers may call them.
+
+    `plan` gives the cameras and the target rate, at the start and after each `reload`.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        encoder: Encoder,
+        plan: Callable[[], tuple[list[CameraPlan], float]],
+        announce: Callable[[Alarm, str], None],
+        annotators: Mapping[str, Annotator],
+        author: str,
+    ) -> None:
+        self._store, self._encoder, self._plan, self._author = store, encoder, plan, author
+        self._id, self._started = new_id(), time.time()
+        self._metrics, self._workers, self._inbox = Metrics(), Workers(), Inbox[Offer]()
+        self._readers: dict[Camera, threading.Thread] = {}
+        self._skip_still = not annotators
+        self._progress = time.monotonic()
+        self._stop_asked = self._reload_asked = False
+        self._urls: dict[str, str] = {}
+
+        self._first_plans, self._far = plan()
+        self._mirror = Mirror(store, encoder.fingerprint, RULE)
+        self._matcher = self._new_matcher()
+        self._couriers = []
+        if receivers := store.config.settings.delivery.receivers:
+            from watchlist.daemon.courier import Courier
+
+            self._couriers = [Courier(store, receiver, self._metrics) for receiver in receivers]
+        self._recorder = Recorder(store, self._workers, self._metrics, announce)
+        side = store.config.settings.detection.side
+        self._analysis = Analysis(encoder, side, self._metrics, self._recorder.submit, annotators)
+
+    def stop(self) -> None:
+        """End the run soon."""
+        self._stop_asked = True
+
+    def reload(self) -> None:
+        """Read the cameras and the target again soon."""
+        self._reload_asked = True
+
+    def run(self) -> list[str]:
+        """Watch until the files end or `stop` is called. Returns whatever went wrong."""
+        self._start()
+        try:
+            while not (self._stop_asked or self._workers.stopping.is_set()):
+                ended = bool(self._readers) and all(c.state == "ended" for c in self._readers)
+                if offers := self._inbox.take(timeout_s=0 if ended else 0.25):
+                    self._analysis.run(offers, self._matcher)
+                elif ended:
+                    break
+                if time.monotonic() - self._progress > 0.5:
+                    self._progress = time.monotonic()
+                    systemd.notify("WATCHDOG=1")
+                if self._reload_asked:
+                    self._reload()
+            problems = [
+                f"{c.name}: {c.problem}" for c in self._readers if c.state == "ended" and c.problem
+            ]
+        finally:
+            self._finish()
+        return problems + ["a part of the daemon failed"] * self._workers.crashed
+
+    def _start(self) -> None:
+        store, workers, metrics = self._store, self._workers, self._metrics
+        settings, backend = store.config.settings, self._encoder.backend.name
+        metrics.info.labels(version("watchlist"), backend, self._encoder.fingerprint).set(1)
+        metrics.ready.set_function(lambda: not self._not_ready())
+        checks = {"/healthz": self._not_alive, "/readyz": self._not_ready}
+        monitoring = http.monitoring_app(metrics.registry, checks)
+        self._urls["metrics"] = (
+            http.serve(workers, "metrics server", monitoring, settings.metrics.listen, threads=1)
+            + "/metrics"
+        )
+        proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
+        self._urls["review"] = http.serve(
+            workers,
+            "review page",
+            http.review_app(store),
+            settings.review.listen,
+            **(proxy if settings.review.behind_https_proxy else {}),
+        )
+        self._audit("run-start", self._first_plans)
+        log.info(
+            "watching %d source(s): %s, on %s", len(self._first_plans), self._target(), backend
+        )
+        log.info("review page at %(review)s, metrics at %(metrics)s", self._urls)
+        self._watch(self._first_plans)
+        workers.attempt("reporting status", self._report)
+        workers.repeat("following the list", 0.2, self._follow)
+        workers.repeat("reporting status", 2, self._report)
+        workers.repeat("erasing what has expired", 5, partial(erasure.purge, store))
+        for courier in self._couriers:
+            workers.repeat(f"delivering to {courier.name}", 0, courier.step)
+        systemd.notify("READY=1")
+
+    def _watch(self, plans: list[CameraPlan]) -> None:
+        """Start and retire readers until they match the plans. Unchanged ones are not touched."""
+        readers = {
+            camera: thread for camera, thread in self._readers.items() if camera.plan in plans
+        }
+        for camera in self._readers.keys() - readers.keys():
+            camera.retire()
+        for plan in plans:
+            if all(camera.plan != plan for camera in readers):
+                camera = Camera(plan, self._inbox, self._metrics, self._skip_still)
+                read = partial(camera.read, self._encoder.backend)
+                readers[camera] = self._workers.spawn(f"camera {camera.name}", read)
+            if not self._matcher.scope(plan.lists).size:
+                log.warning("camera %s has nobody to watch for yet", plan.source.name)
+        self._readers = readers
+
+    def _reload(self) -> None:
+        self._reload_asked = False
+        try:
+            plans, self._far = self._plan()
+        except (WatchlistError, OSError) as error:
+            log.error("not reloaded, so nothing changes: %s", error)
+            return
+        self._watch(plans)
+        record = partial(
+            self._workers.attempt, "auditing", partial(self._audit, "run-reload", plans)
+        )
+        self._workers.spawn("auditing", record)
+        log.info("reloaded: %d camera(s)", len(plans))
+
+    def _follow(self) -> None:
+        if self._mirror.refresh() or self._matcher.far != self._far:
+            self._matcher = self._new_matcher()
+
+    def _new_matcher(self) -> Matcher:
+        mirror, metrics = self._mirror, self._metrics
+        product = self._encoder.backend.product
+        matcher = Matcher(mirror.profile, mirror.roster, "passages", self._far, product)
+        metrics.list_version.set(mirror.version)
+        metrics.entries.set(matcher.scope().size)
+        metrics.threshold.set(psi(matcher.scope().threshold))
+        metrics.far.set(self._far)
+        return matcher
+
+    def _report(self) -> None:
+        store, metrics = self._store, self._metrics
+        metrics.pending.set(alarms.pending_count(store))
+        metrics.dead_letters.set(store.redis.hlen(keys.DEAD_LETTERS))
+        backlog = {courier.name: courier.outbox.backlog() for courier in self._couriers}
+        for name, count in backlog.items():
+            metrics.backlog.labels(name).set(count)
+        status = {
+            "host": socket.gethostname(),
+            "pid": os.getpid(),
+            "started": self._started,
+            "backend": self._encoder.backend.name,
+            "far": self._matcher.far,
+            "list_version": self._mirror.version,
+            "cameras": [
+                {"name": c.name, "state": c.state, "problem": c.problem} for c in self._readers
+            ],
+            "backlog": backlog,
+        }
+        daemons.publish(store, self._id, status | self._urls)
+
+    def _not_alive(self) -> list[str]:
+        return ["analysis is stuck"] * (time.monotonic() - self._progress > _STUCK_AFTER_S)
+
+    def _not_ready(self) -> list[str]:
+        failing = dict(self._workers.failing)
+        return self._not_alive() + [
+            f"{j}: {failing[j]}" for j in _NEEDED_TO_BE_READY if j in failing
+        ]
+
+    def _target(self) -> str:
+        return f"{self._matcher.scope().size} listed, target {self._far:g}"
+
+    def _audit(self, action: str, plans: list[CameraPlan]) -> None:
+        details: dict[str, Any] = {"run": self._id, "host": socket.gethostname(), "far": self._far}
+        details |= {"profile": self._matcher.profile.id, "cameras": [p.source.name for p in plans]}
+        self._store.commit(self._author, action, lambda _: details)
+
+    def _finish(self) -> None:
+        systemd.notify("STOPPING=1")
+        for camera in self._readers:
+            camera.retire()
+        self._inbox.close()
+        self._recorder.close()
+        self._workers.spawn(
+            "signing off", partial(self._workers.attempt, "signing off", self._sign_off)
+        ).join(4)
+        self._workers.stopping.set()
+        if waiting := self._recorder.unstored():
+            log.warning(
+                "%d alarm(s) are not in Redis; spooled ones follow when it is back", waiting
+            )
+
+    def _sign_off(self) -> None:
+        deadline = time.monotonic() + 3
+        while any(c.outbox.backlog() for c in self._couriers) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        self._workers.stopping.set()
+        self._audit("run-stop", [])
+        daemons.withdraw(self._store, self._id)
