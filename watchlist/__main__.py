@@ -1,0 +1,5 @@
+"""`python -m watchlist`."""
+
+from watchlist.cli.main import main
+
+main()

@@ -1,0 +1,84 @@
+"""What commands share: options, the store, the encoder and who is asking."""
+
+import os
+import pwd
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from redis import RedisError
+
+from watchlist.config import Config, load_config
+from watchlist.errors import WatchlistError
+from watchlist.gallery.store import alarms, entries, erasure
+from watchlist.gallery.store.store import Store
+
+if TYPE_CHECKING:
+    from watchlist.vision.encoder import Encoder
+    from watchlist.vision.weights import ModelFiles
+
+
+def _rate(text: str) -> float:
+    rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 < rate <= 0.5:
+        raise typer.BadParameter("give a fraction above 0 and up to 0.5, such as 0.001 or 0.1%")
+    return rate
+
+
+def _complete_name(incomplete: str) -> list[str]:
+    with suppress(WatchlistError, RedisError):
+        return [
+            e.name for e in islice(entries.starting_with(Store(load_config()), incomplete), 200)
+        ]
+    return []
+
+
+Far = Annotated[
+    float | None,
+    typer.Option(
+        parser=_rate,
+        metavar="RATE",
+        help="The share of strangers who may raise an alarm.",
+        show_default="0.001",
+    ),
+]
+Person = Annotated[
+    str, typer.Argument(help="A listed name, or an id.", autocompletion=_complete_name)
+]
+
+
+def open_store(config: Config | None = None) -> Store:
+    """Open the store, and first do what a stopped daemon has left undone."""
+    store = Store(config or load_config())
+    for _ in alarms.drain_spool(store):
+        pass
+    erasure.purge(store)
+    return store
+
+
+def model_files(config: Config) -> "ModelFiles":
+    """Where this configuration keeps its models."""
+    from watchlist.vision.weights import ModelFiles
+
+    return ModelFiles(config.cache / "models", config.settings.models)
+
+
+def load_encoder(config: Config) -> "Encoder":
+    """The encoder, on the CPU. Its models are downloaded if they are missing."""
+    from watchlist.compute.cpu.backend import CpuBackend
+    from watchlist.vision.encoder import Encoder
+
+    return Encoder(CpuBackend(), model_files(config), min_score=config.settings.detection.min_score)
+
+
+def author() -> str:
+    """The person at the keyboard, not the account that they became."""
+    if os.getuid() == 0 and (name := os.environ.get("SUDO_USER")):
+        return name
+    with suppress(OSError, KeyError):
+        return pwd.getpwuid(int(Path("/proc/self/loginuid").read_text())).pw_name
+    with suppress(KeyError):
+        return os.environ.get("SUDO_USER") or pwd.getpwuid(os.getuid()).pw_name
+    return f"uid {os.getuid()}"

@@ -1,0 +1,55 @@
+"""`identify`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from watchlist.cli.context import Far, load_encoder, open_store
+from watchlist.cli.enrol import Photos
+from watchlist.cli.output import Json, complain, json_lines, note, say
+from watchlist.config import load_config
+from watchlist.enrol.request import list_names
+from watchlist.errors import PhotoError
+from watchlist.text import one_in
+
+app = typer.Typer()
+
+
+@app.command()
+def identify(
+    photos: Photos,
+    far: Far = None,
+    lists: Annotated[list[str] | None, typer.Option("--list", help="Only this list.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Say who, if anyone listed, each face in the photos is. Nothing is stored."""
+    from watchlist.enrol.identify import Identifier
+    from watchlist.progress import each
+
+    config = load_config(far=far)
+    scope = tuple(list_names(lists)) if lists else ()
+    identifier = Identifier(open_store(config), load_encoder(config), scope)
+
+    def attempt(path: Path) -> list[dict[str, Any]] | PhotoError:
+        try:
+            return identifier.faces_in(path)
+        except PhotoError as error:
+            return error
+
+    failed = False
+    for path, faces in zip(photos, each(attempt, photos), strict=True):
+        if isinstance(faces, PhotoError):
+            complain(str(faces))
+            failed = True
+        elif not faces:
+            note(f"{path}: no face found")
+        elif as_json:
+            json_lines(faces)
+        else:
+            for face in faces:
+                who = "someone ignored" if face["ignored"] else "not listed"
+                if face["person"]:
+                    who = f"{face['person']} ({one_in(face['rarity'])} scores this high)"
+                say(f"{path}, face {face['face']}: {who}")
+    raise typer.Exit(failed)

@@ -1,0 +1,69 @@
+"""The `watchlist` command: its parts, and how failures end it."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+from redis import RedisError
+
+from watchlist.cli import (
+    alarms,
+    archive,
+    audit,
+    calibrate,
+    delivery,
+    demo,
+    doctor,
+    enrol,
+    entries,
+    evaluate,
+    identify,
+    models,
+    run,
+    status,
+    users,
+)
+from watchlist.cli.output import complain
+from watchlist.errors import WatchlistError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+for group in (enrol, entries, identify, run, alarms, status, doctor, demo):
+    app.add_typer(group.app)
+for group in (calibrate, evaluate, models, users, audit, delivery, archive):
+    app.add_typer(group.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("watchlist"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Watch your own cameras for listed people, at a false alarm rate that you choose."""
+
+
+def main() -> None:
+    """Exit 0 when done, 1 when failed or partly failed, and 2 on wrong usage."""
+    os.umask(0o077)
+    # Work is spread over threads already, and idle BLAS threads burn CPU while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s")
+    try:
+        app(prog_name="watchlist")
+    except WatchlistError as error:
+        complain(str(error))
+    except RedisError as error:
+        complain(f"Redis: {error}")
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    sys.exit(1)

@@ -1,0 +1,64 @@
+"""`status`."""
+
+from typing import Any
+
+import typer
+
+from watchlist.cli.context import open_store
+from watchlist.cli.output import Json, json_lines, table
+from watchlist.gallery.store import alarms, daemons, entries, keys
+from watchlist.gallery.store.store import Store
+from watchlist.text import local
+
+app = typer.Typer()
+
+
+def _facts(store: Store) -> dict[str, Any]:
+    from watchlist.gallery.evm import psi
+    from watchlist.gallery.profiles import active_profile
+
+    config, profile = store.config, active_profile(store)
+    far, listed = config.settings.far, entries.count(store)
+    watched = listed - store.redis.scard(keys.IGNORED)
+    return {
+        "home": str(config.home),
+        "config": config.file and str(config.file),
+        "redis": "external" if config.settings.redis.url else "private",
+        "entries": listed,
+        "ignored": listed - watched,
+        "list_version": store.version(),
+        "far": far,
+        "threshold": psi(profile.threshold("passages", far, watched)),
+        "extrapolated": profile.extrapolates("passages", far, watched),
+        "profile": {"id": profile.id, "origin": profile.origin, "encoder": profile.encoder},
+        "pending_alarms": alarms.pending_count(store),
+        "dead_letters": store.redis.hlen(keys.DEAD_LETTERS),
+        "daemons": daemons.running(store),
+    }
+
+
+@app.command()
+def status(as_json: Json = False) -> None:
+    """Show the list's size, the threshold, and each running daemon and camera."""
+    facts = _facts(open_store())
+    if as_json:
+        json_lines([facts])
+        return
+    basis = "rests on the fitted tail, beyond the data" if facts["extrapolated"] else "is measured"
+    rows = [
+        ("Config", facts["config"] or "none; defaults apply"),
+        ("State", f"{facts['home']}, {facts['redis']} Redis"),
+        ("List", "{entries:,} entries, {ignored:,} of them ignored".format(**facts)),
+        ("Target", f"{facts['far']:g} false alarms for each passing stranger"),
+        ("Threshold", f"psi {facts['threshold']:.4g}, which {basis}"),
+        ("Profile", "{id}, from {origin}".format(**facts["profile"])),
+        ("Alarms", "{pending_alarms:,} to check, {dead_letters:,} dead letters".format(**facts)),
+    ]
+    for daemon in facts["daemons"]:
+        about = "{host}, pid {pid}, {backend}, target {far:g}".format(**daemon)
+        rows.append(("Daemon", f"{about}, since {local(daemon['started'])}"))
+        rows.append(("", "review page {review}, metrics {metrics}".format(**daemon)))
+        for camera in daemon["cameras"]:
+            rows.append(("", "camera {name}: {state} {problem}".format(**camera)))
+        rows += [("", f"receiver {name}: {n} waiting") for name, n in daemon["backlog"].items()]
+    table([], rows if facts["daemons"] else [*rows, ("Daemon", "not running")])
