@@ -11,7 +11,7 @@ from watchlist.daemon.annotate import Annotator
 from watchlist.daemon.camera import Offer
 from watchlist.daemon.metrics import Metrics
 from watchlist.gallery.evm import psi
-from watchlist.gallery.matcher import Match, Matcher
+from watchlist.gallery.matcher import Candidates, Match, Matcher
 from watchlist.gallery.store.records import Alarm, new_id
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.observe import Look, Shot, Sight, observe
@@ -62,12 +62,14 @@ class Analysis:
 
 def _match(
     offers: Sequence[Offer], sights: list[Sight], matcher: Matcher
-) -> list[list[Match | None]]:
-    """Each look's match, with one matrix product for all cameras that share their lists."""
+) -> list[list[Candidates]]:
+    """Each look's candidates, with one matrix product for all cameras that share their lists."""
     vectors: dict[tuple[str, ...], list[Floats]] = defaultdict(list)
     for offer, sight in zip(offers, sights, strict=True):
         vectors[offer.camera.plan.lists] += [look.vector for look in sight.looks]
-    found = {lists: iter(matcher.match(np.array(rows), lists)) for lists, rows in vectors.items()}
+    found = {
+        lists: iter(matcher.candidates(np.array(rows), lists)) for lists, rows in vectors.items()
+    }
     return [
         [next(found[offer.camera.plan.lists]) for _ in sight.looks]
         for offer, sight in zip(offers, sights, strict=True)

@@ -40,7 +40,7 @@ class Camera:
         self.plan, self.name = plan, plan.source.name
         self._period_s = 1 / plan.fps if plan.fps else 0.0
         self.viewpoint = Viewpoint(Tracker(self._period_s), plan.min_face, plan.ignore_zones)
-        self.encounters = Encounters(max(plan.passage_gap_s, 2 * self._period_s))
+        self.encounters = Encounters(plan.passage_gap_s, self.viewpoint.tracker.lost_after_s)
         self.state, self.problem = "", ""
         self.retired = threading.Event()
         self._inbox, self._metrics, self._skip_still = inbox, metrics, skip_still

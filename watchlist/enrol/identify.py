@@ -31,7 +31,10 @@ class Identifier:
         if not len(faces):
             return []
         crops = self._encoder.crops([photo.pixels] * len(faces), faces.points_xy)
-        matches = self._matcher.match(self._encoder.embed(crops), self._lists, nearest=True)
+        vectors = self._encoder.embed(crops)
+        matches = [
+            self._matcher.candidates(v[None], self._lists, everyone=True)[0].best() for v in vectors
+        ]
         boxes = np.round(faces.xyxy * photo.scale).astype(int).tolist()
         return [
             {

@@ -10,6 +10,7 @@ import numpy as np
 from watchlist.arrays import Floats, Ints
 from watchlist.compute.backend import Product
 from watchlist.gallery import evm
+from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.profile import Kind, Profile
 from watchlist.gallery.roster import Roster
 
@@ -79,30 +80,43 @@ class Matcher:
             self._scopes[lists] = scope
         return scope
 
-    def match(
-        self, vectors: Floats, lists: tuple[str, ...] = (), nearest: bool = False
-    ) -> list[Match | None]:
-        """For each embedding, the best entry that passes, or with `nearest`, the best of all."""
+    def candidates(
+        self, vectors: Floats, lists: tuple[str, ...] = (), everyone: bool = False
+    ) -> list["Candidates"]:
+        """For each embedding, the entries that reach the threshold, or `everyone` in scope."""
         scope = self.scope(lists)
-        floor = np.where(np.isfinite(scope.bounds), -np.inf, np.inf) if nearest else scope.bounds
+        floor = np.where(np.isfinite(scope.bounds), -np.inf, np.inf) if everyone else scope.bounds
         step = max(_PRODUCTS_AT_ONCE // max(len(self.roster), 1), 1)
         return [
-            self._best(cosines, np.flatnonzero(cosines >= floor), scope)
+            Candidates(self, scope, rows, cosines[rows])
             for start in range(0, len(vectors), step)
             for cosines in self._product(self.profile.space.project(vectors[start : start + step]))
+            for rows in [np.flatnonzero(cosines >= floor)]
         ]
 
-    def _best(self, cosines: Floats, rows: Ints, scope: Scope) -> Match | None:
-        if not len(rows):
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rows of the roster, and one embedding's cosine with each."""
+
+    matcher: Matcher
+    scope: Scope
+    rows: Ints
+    cosines: Floats
+
+    def best(self, crowd: Crowd | None = None) -> Match | None:
+        """The one with the highest score, after what the camera's crowd shares is taken off."""
+        if not len(self.rows):
             return None
-        roster = self.roster
-        scores = evm.score(cosines[rows], roster.kappa[rows], roster.lambda_[rows])
+        matcher, roster, rows = self.matcher, self.matcher.roster, self.rows
+        cosines = self.cosines - crowd.excess(roster.templates[rows]) if crowd else self.cosines
+        scores = evm.score(cosines, roster.kappa[rows], roster.lambda_[rows])
         row, score = rows[scores.argmax()], float(scores.max())
         return Match(
             roster.ids[row].decode(),
             roster.names[row],
             bool(roster.ignore[row]),
             score,
-            scope.threshold,
-            self.profile.rarity(self.kind, score, scope.size),
+            self.scope.threshold,
+            matcher.profile.rarity(matcher.kind, score, self.scope.size),
         )

@@ -35,12 +35,12 @@ class Tracker:
     """Tracks for one camera. `period_s` is the expected time between analysed frames."""
 
     def __init__(self, period_s: float = 0.0) -> None:
-        self._lost_after_s = max(_LOST_AFTER_S, 1.5 * period_s)
+        self.lost_after_s = max(_LOST_AFTER_S, 1.5 * period_s)
         self.tracks: list[Track] = []
 
     def update(self, offset_s: float, faces: Faces) -> list[Track]:
         """The track of each face, in order. A face that continues none starts its own."""
-        self.tracks = [t for t in self.tracks if 0 < offset_s - t.seen_s <= self._lost_after_s]
+        self.tracks = [t for t in self.tracks if 0 < offset_s - t.seen_s <= self.lost_after_s]
         centres, widths = faces.centre_xy, faces.width
         assigned: dict[int, Track] = {}
         if self.tracks and len(faces):
