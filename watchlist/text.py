@@ -50,3 +50,8 @@ def one_in(share: float) -> str:
     if share < 1e-6:
         return "fewer than 1 stranger in a million"
     return f"about 1 stranger in {float(f'{1 / share:.0e}'):,.0f}"
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """A fraction for a table; a dash if there was nothing to measure."""
+    return "-" if share is None else f"{share:.{digits}%}"

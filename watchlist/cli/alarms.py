@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from watchlist.cli.context import author, open_store
-from watchlist.cli.output import Csv, Json, csv_rows, json_lines, percent, say, table
+from watchlist.cli.output import Csv, Json, csv_rows, json_lines, say, table
 from watchlist.gallery.store import alarms
 from watchlist.gallery.store.records import Alarm, Case, State
 from watchlist.gallery.store.report import report as make_report
-from watchlist.text import local, one_in
+from watchlist.text import local, one_in, percent
 
 app = typer.Typer()
 alarms_app = typer.Typer(help="See alarms, and confirm or reject them.", no_args_is_help=True)

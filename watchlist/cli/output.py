@@ -62,8 +62,3 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str 
     for line, row in zip(lines, sizes, strict=True):
         padded = (t + " " * (w - s) for t, s, w in zip(line, row, widths, strict=True))
         sys.stdout.write("  ".join(padded).rstrip() + "\n")
-
-
-def percent(share: float | None, digits: int = 1) -> str:
-    """A fraction for a table; a dash if there was nothing to measure."""
-    return "-" if share is None else f"{share:.{digits}%}"

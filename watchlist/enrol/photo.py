@@ -14,10 +14,7 @@ from watchlist.gallery.store.records import StoredPhoto
 from watchlist.vision.encoder import PORTRAIT_POINTS, Encoder
 from watchlist.vision.faces import Faces
 from watchlist.vision.photos import decode_photo, jpeg, read_file
-from watchlist.vision.quality import sharpness
-
-MIN_FACE_PX = 32
-_MIN_SHARPNESS = 0.23
+from watchlist.vision.quality import ENROL_MIN_PX, ENROL_MIN_SHARPNESS, sharpness
 
 
 def prepare(encoder: Encoder, picture: Picture, known: Container[str] = ()) -> StoredPhoto | str:
@@ -29,13 +26,13 @@ def prepare(encoder: Encoder, picture: Picture, known: Container[str] = ()) -> S
         return photo_id
     image = decode_photo(content, picture.path).pixels
     face = _chosen(encoder.detector.in_photo(image), picture, image)
-    if face.width[0] < MIN_FACE_PX:
+    if face.width[0] < ENROL_MIN_PX:
         raise PhotoError(
             f"{picture.path}: the face is too small to enrol safely: {int(face.width[0])} px "
-            f"wide, where {MIN_FACE_PX} is the least"
+            f"wide, where {ENROL_MIN_PX} is the least"
         )
     crops = encoder.crops([image], face.points_xy)
-    if sharpness(encoder.backend.pixels(crops[0])) < _MIN_SHARPNESS:
+    if sharpness(encoder.backend.pixels(crops[0])) < ENROL_MIN_SHARPNESS:
         raise PhotoError(f"{picture.path}: the face is too blurred to enrol safely")
     vector = encoder.templates(crops, encoder.embed(crops))[0]
     portrait = jpeg(encoder.portrait(image, face.points_xy[0]))

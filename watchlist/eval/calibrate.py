@@ -11,8 +11,9 @@ from watchlist.arrays import Bools, Floats
 from watchlist.errors import DataError
 from watchlist.eval.dataset import ENROLLED_PHOTOS, Dataset, Stills, embed_photos
 from watchlist.eval.pairs import best_scores, different_people
-from watchlist.eval.passages import Probes, Studio
+from watchlist.eval.probes import Probes
 from watchlist.eval.simulate import Scene
+from watchlist.eval.studio import Studio
 from watchlist.gallery.profile import Kind, Profile, Space
 from watchlist.gallery.tail import Tail
 from watchlist.vision.encoder import Encoder
@@ -53,8 +54,7 @@ class Sample:
         odds = np.array(list(SCENES.values()))
         scene_of = np.random.RandomState(0).choice(len(odds), len(photos), p=odds / odds.sum())
         passages = [
-            studio.passages(photos[scene_of == index], scene).probes()
-            for index, scene in enumerate(SCENES)
+            studio.passages(photos[scene_of == index], scene) for index, scene in enumerate(SCENES)
         ]
         probes: dict[Kind, Probes] = {
             "stills": Probes.of_stills(data, stills, data.probe_photos),

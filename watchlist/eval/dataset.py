@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from watchlist.arrays import Bools, Floats, Ints, unit
+from watchlist.arrays import Bools, Floats, Ints, Pixels, unit
 from watchlist.errors import DataError
 from watchlist.files import replacing
 from watchlist.progress import each
@@ -96,19 +96,25 @@ class Stills:
         return unit(sums)
 
 
+def encode_central(
+    encoder: Encoder, image: Pixels, enrol: bool
+) -> tuple[Floats, Floats, Floats] | None:
+    """One row of `Stills`, or None if the photo has no face."""
+    faces = encoder.detector.in_photo(image)
+    if not len(faces):
+        return None
+    face = faces[[faces.most_central(image.shape)]]
+    crops = encoder.crops([image], face.points_xy)
+    vector = encoder.embed(crops)
+    template = encoder.templates(crops, vector) if enrol else np.zeros_like(vector)
+    return unit(vector[0]), template[0], face.xyxy[0]
+
+
 def embed_photos(data: Dataset, encoder: Encoder, enrol: Bools, cache: Path | None) -> Stills:
     """Embed every photo, and make templates of those marked in `enrol`."""
 
     def one(index: int) -> tuple[Floats, Floats, Floats] | None:
-        image = read_photo(data.paths[index]).pixels
-        faces = encoder.detector.in_photo(image)
-        if not len(faces):
-            return None
-        face = faces[[faces.most_central(image.shape)]]
-        crops = encoder.crops([image], face.points_xy)
-        vector = encoder.embed(crops)
-        template = encoder.templates(crops, vector) if enrol[index] else np.zeros_like(vector)
-        return unit(vector[0]), template[0], face.xyxy[0]
+        return encode_central(encoder, read_photo(data.paths[index]).pixels, enrol[index])
 
     def compute() -> Stills:
         rows = list(each(one, range(len(data.paths)), "Embedding photos"))

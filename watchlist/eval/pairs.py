@@ -3,7 +3,7 @@
 import numpy as np
 
 from watchlist.arrays import Bools, Floats
-from watchlist.eval.passages import Probes
+from watchlist.eval.probes import Probes
 from watchlist.gallery import evm
 from watchlist.gallery.profile import Space
 

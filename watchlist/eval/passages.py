@@ -1,128 +1,128 @@
-"""Runs simulated passages through the real pipeline, and keeps the looks that each one gave."""
+"""How many listed people the daemon finds in simulated passages, and at what false alarm rate."""
 
-import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
-from watchlist.arrays import Bools, Floats, Ints, unit
-from watchlist.compute.source import Source
-from watchlist.eval.dataset import Dataset, Stills, cached
-from watchlist.eval.simulate import Scene, Walker, film
+from watchlist.arrays import Floats, Ints, Pixels
+from watchlist.errors import DataError
+from watchlist.eval import curves
+from watchlist.eval.calibrate import held_out
+from watchlist.eval.dataset import ENROLLED_PHOTOS, Stills, encode_central
+from watchlist.eval.pairs import different_people
+from watchlist.eval.probes import Probes
+from watchlist.eval.rates import count_interval
+from watchlist.eval.simulate import Scene
+from watchlist.eval.studio import Studio
+from watchlist.gallery.crowd import Crowd
+from watchlist.gallery.matcher import Matcher
+from watchlist.gallery.profile import Profile
+from watchlist.gallery.roster import Roster
 from watchlist.progress import each
-from watchlist.vision.encoder import Encoder
-from watchlist.vision.evidence import RULE
-from watchlist.vision.observe import Shot, Viewpoint, observe
-from watchlist.vision.photos import read_photo
-
-_RANKS_A_CLIP = 6
+from watchlist.vision.photos import decode_photo, jpeg, read_photo
 
 
 @dataclass(frozen=True)
-class Probes:
-    """Things to decide on: stills, with one look each, or passages, with any number."""
+class Outcome:
+    """One scene's result. All rates are fractions."""
 
-    person: Ints
-    """Who each probe is."""
-    vectors: Floats
-    """Every look's unit vector, grouped by probe."""
-    owner: Ints
-    """Each look's probe."""
-
-    @classmethod
-    def of_stills(cls, data: Dataset, stills: Stills, photos: Bools) -> Self:
-        """The marked photos. One with no face found is a probe with no look."""
-        found = stills.found[photos]
-        return cls(data.person[photos], stills.vectors[photos][found], np.flatnonzero(found))
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """All the parts' probes, in order."""
-        starts = np.cumsum([0] + [len(part.person) for part in parts[:-1]])
-        return cls(
-            np.concatenate([part.person for part in parts]),
-            np.concatenate([part.vectors for part in parts]),
-            np.concatenate([part.owner + start for part, start in zip(parts, starts, strict=True)]),
-        )
-
-    def __len__(self) -> int:
-        return len(self.person)
-
-    @property
-    def seen(self) -> Bools:
-        """Whether each probe has a look."""
-        return np.bincount(self.owner, minlength=len(self)) > 0
-
-    def only(self, keep: Bools) -> Self:
-        """The marked probes."""
-        looks = keep[self.owner]
-        owner = (np.cumsum(keep) - 1)[self.owner[looks]]
-        return type(self)(self.person[keep], self.vectors[looks], owner)
+    scene: str
+    listed: int
+    strangers: int
+    target: float
+    found: float
+    realised: float
+    interval: tuple[float, float]
+    best_frame_found: float | None = None
+    """By the best cosine of any frame, with its threshold set on these very strangers."""
 
 
-@dataclass(frozen=True)
-class Passages:
-    """`Probes`, with each look's single view beside its fused vector."""
+class Experiment:
+    """Everyone with four photos is listed, and the people held out of profiles are strangers.
 
-    person: Ints
-    vectors: Floats
-    owner: Ints
-    views: Floats
+    With `photo_px`, enrolment photos are first shrunk until the face is that wide.
+    """
 
-    def probes(self, fused: bool = True) -> Probes:
-        """As the daemon decides on them or, unfused, as a best-frame rule would."""
-        return Probes(self.person, self.vectors if fused else self.views, self.owner)
-
-
-@dataclass(frozen=True)
-class Studio:
-    """Films a data set's photos. Photos with no face found are passages that nobody sees."""
-
-    data: Dataset
-    stills: Stills
-    encoder: Encoder
-    cache: Path | None = None
-
-    def passages(self, photos: Ints, scene: Scene, seed: int = 0) -> Passages:
-        """One passage for each photo."""
-        size = scene.lanes * _RANKS_A_CLIP
-
-        def clip(start: int) -> list[tuple[int, Floats, Floats]]:
-            looks = self._looks(photos[start : start + size], scene, seed + start)
-            return [(start + walker, vector, view) for walker, vector, view in looks]
-
-        def compute() -> Passages:
-            clips = each(clip, range(0, len(photos), size), f"Passages, {scene}")
-            looks = sorted((look for looks in clips for look in looks), key=lambda look: look[0])
-            shape = (len(looks), self.stills.vectors.shape[1])
-            return Passages(
-                self.data.person[photos],
-                np.array([vector for _, vector, _ in looks], np.float32).reshape(shape),
-                np.array([owner for owner, _, _ in looks], int),
-                unit(np.array([view for _, _, view in looks], np.float32).reshape(shape)),
+    def __init__(
+        self,
+        studio: Studio,
+        profile: Profile,
+        far: float,
+        most_strangers: int | None = None,
+        photo_px: int | None = None,
+    ) -> None:
+        data, stills = studio.data, studio.stills
+        self._studio, self._far = studio, far
+        self._listed = np.flatnonzero(data.counts > ENROLLED_PHOTOS)
+        different = different_people(profile.space, stills.enrolled(data))[:, self._listed]
+        strangers = np.flatnonzero(held_out(data) & different.all(axis=1))[:most_strangers]
+        if not len(self._listed) or not len(strangers):
+            raise DataError(
+                "passages need people with four photos to list, and others as strangers"
             )
+        self._walkers = np.flatnonzero(data.probe_photos)[np.r_[self._listed, strangers]]
+        if photo_px:
+            stills = self._from_poor_photos(photo_px)
+        roster = Roster.of(stills.enrolled(data)[self._listed], profile.space)
+        self._matcher = Matcher(profile, roster, "passages", far, studio.encoder.backend.product)
+        self._plain = replace(stills, templates=stills.vectors).enrolled(data)[self._listed]
 
-        encoder = (self.encoder.fingerprint, self.encoder.detector.min_score, RULE)
-        key = (encoder, self.data.stamp, photos.tobytes(), repr(scene), seed)
-        return cached(self.cache, key, Passages, compute)
+    def run(self, scene: Scene, seed: int = 0, best_frame: bool = False) -> Outcome:
+        """Film everyone once, in a seeded order, and decide as the daemon does."""
+        order = np.random.RandomState(seed).permutation(len(self._walkers))
+        photos, known = self._walkers[order], order < len(self._listed)
+        alarms = self._decide(self._studio.passages(photos, scene, seed))
+        found = [row in raised for row, raised in zip(order, alarms, strict=True)]
+        false = np.array([bool(raised) for raised in alarms], float)[~known]
+        low, high = count_interval(false, false.sum())
+        outcome = Outcome(
+            str(scene),
+            len(self._listed),
+            len(false),
+            self._far,
+            float(np.mean(np.array(found)[known])),
+            float(false.mean()),
+            (low / len(false), high / len(false)),
+        )
+        if best_frame:
+            probes = self._studio.passages(photos, scene, seed, every_frame=True)
+            outcome = replace(outcome, best_frame_found=self._by_best_frame(probes, order))
+        return outcome
 
-    def _looks(self, photos: Ints, scene: Scene, seed: int) -> Iterator[tuple[int, Floats, Floats]]:
-        filmed = np.flatnonzero(self.stills.found[photos])
-        if not len(filmed):
-            return
-        walkers = [
-            Walker(read_photo(self.data.paths[photo]).pixels, self.stills.xyxy[photo])
-            for photo in photos[filmed]
-        ]
-        viewpoint = Viewpoint()
-        with tempfile.NamedTemporaryFile(suffix=".mp4") as clip:
-            film(walkers, scene, Path(clip.name), seed)
-            for frame in self.encoder.backend.decode(Source("passages", "file", clip.name)):
-                (sight,) = observe(self.encoder, [Shot(viewpoint, frame.offset_s, frame.image())])
-                for look in sight.looks:
-                    walker = scene.walker_at(frame.offset_s, sight.faces.centre_xy[look.face])
-                    if walker is not None and 0 <= walker < len(filmed):
-                        yield int(filmed[walker]), look.vector, look.view
+    def _decide(self, probes: Probes) -> list[set[int]]:
+        """The rows of the list that each passage raises an alarm for."""
+        crowd, alarms = Crowd(), []
+        for looks in probes.looks():
+            matches = (found.best(crowd) for found in self._matcher.candidates(looks))
+            alarms.append({int(match.entry) for match in matches if match and match.alarming})
+            if len(looks) and not alarms[-1]:
+                crowd.add(looks[-1])
+        return alarms
+
+    def _by_best_frame(self, probes: Probes, order: Ints) -> float | None:
+        best = np.array([(v @ self._plain.T).max(axis=0, initial=-np.inf) for v in probes.looks()])
+        known = order < len(self._listed)
+        hits = curves.hits(best[known], order[known])
+        return curves.dir_at(hits, best[~known].max(axis=1), self._far)
+
+    def _from_poor_photos(self, face_px: int) -> Stills:
+        data, stills = self._studio.data, self._studio.stills
+        enrolled = np.isin(data.person, self._listed) & (data.number < ENROLLED_PHOTOS)
+        photos = np.flatnonzero(enrolled & stills.found).tolist()
+
+        def poor(photo: int) -> tuple[Floats, Floats, Floats] | None:
+            scale = face_px / (stills.xyxy[photo, 2] - stills.xyxy[photo, 0])
+            image = _shrunk(read_photo(data.paths[photo]).pixels, float(scale))
+            return encode_central(self._studio.encoder, image, enrol=True)
+
+        vectors, templates = np.zeros((2, *stills.vectors.shape), np.float32)
+        for photo, row in zip(photos, each(poor, photos, "Spoiling photos"), strict=True):
+            if row:
+                vectors[photo], templates[photo], _ = row
+        return replace(stills, vectors=vectors, templates=templates)
+
+
+def _shrunk(pixels: Pixels, scale: float) -> Pixels:
+    small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return decode_photo(jpeg(np.asarray(cv2.GaussianBlur(small, (0, 0), 0.6), np.uint8)), "").pixels

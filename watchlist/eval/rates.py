@@ -1,13 +1,13 @@
 """The false alarm rate that a profile really gives, on people it never saw."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 from scipy.special import gammaincinv
 
-from watchlist.arrays import Bools, Floats
+from watchlist.arrays import Bools, Floats, Ints
 from watchlist.eval.calibrate import Sample, fit_profile
 from watchlist.eval.pairs import best_scores, different_people
 from watchlist.gallery.profile import Kind, Profile
@@ -36,44 +36,70 @@ class Rate:
     extrapolated: bool
 
 
+@dataclass(frozen=True)
+class Trial:
+    """Probes against templates, under a profile that saw none of the people."""
+
+    profile: Profile
+    kind: Kind
+    photos: int
+    scores: Floats
+    strangers: Bools
+    """Like `scores`, probes x templates: whether the two are different people."""
+    probed: Ints
+    listed: Ints
+    """Who each probe is, and each template. Nobody is in either twice."""
+    own_scores: Floats
+
+
 @dataclass
 class _Tally:
-    """Counts by person, added up over folds."""
+    """Counts by person, added up over trials."""
 
     as_stranger: Floats
     as_template: Floats
     strangers_met: Floats
-    found: list[bool]
+    found: list[bool] = field(default_factory=list)
     extrapolated: bool = False
 
 
+def pool(trials: Iterable[Trial], people: int, sizes: Sequence[int] = LIST_SIZES) -> list[Rate]:
+    """The rates over all the trials, for each target and size of list."""
+    tallies: dict[tuple[Kind, int, float, int], _Tally] = {}
+    for trial in trials:
+        met = trial.strangers.sum(axis=0)
+        for target, size in product(TARGETS, sizes):
+            threshold = trial.profile.threshold(trial.kind, target, size)
+            alarms = (trial.scores >= threshold) & trial.strangers
+            key = trial.kind, trial.photos, target, size
+            tally = tallies.setdefault(key, _Tally(*np.zeros((3, people))))
+            tally.as_stranger[trial.probed] += alarms.sum(axis=1)
+            tally.as_template[trial.listed] += alarms.sum(axis=0)
+            tally.strangers_met[trial.listed] += met
+            tally.found += (trial.own_scores >= threshold).tolist()
+            tally.extrapolated |= trial.profile.extrapolates(trial.kind, target, size)
+    return [_rate(*key, tally) for key, tally in tallies.items() if tally.strangers_met.any()]
+
+
 def check(
-    sample: Sample, folds: Sequence[tuple[Profile, Bools]], photo_counts: Sequence[int] = (1,)
+    sample: Sample, folds: Iterable[tuple[Profile, Bools]], photo_counts: Sequence[int] = (1,)
 ) -> list[Rate]:
     """Pool the rates that each profile gives when its marked people are strangers and lists."""
-    tallies: dict[tuple[Kind, int, float, int], _Tally] = {}
-    everyone = len(sample.data.names)
-    for profile, people in folds:
+
+    def trials(profile: Profile, people: Bools) -> Iterator[Trial]:
         different = different_people(profile.space, sample.templates())
-        for (kind, all_probes), photos in product(sample.probes.items(), photo_counts):
+        for (kind, everyone), photos in product(sample.probes.items(), photo_counts):
             templates = sample.templates(photos)
             listed = np.flatnonzero(people & (sample.data.counts >= photos) & templates.any(axis=1))
-            probes = all_probes.only(people[all_probes.person])
+            probes = everyone.only(people[everyone.person])
             scores = best_scores(profile.space, probes, templates[listed])
             strangers = different[probes.person][:, listed] & probes.seen[:, None]
-            unenrolled = sample.data.counts[listed] > photos
-            own = scores[(probes.person[:, None] == listed) & unenrolled]
-            for target, size in product(TARGETS, LIST_SIZES):
-                threshold = profile.threshold(kind, target, size)
-                alarms = (scores >= threshold) & strangers
-                blank = _Tally(np.zeros(everyone), np.zeros(everyone), np.zeros(everyone), [])
-                tally = tallies.setdefault((kind, photos, target, size), blank)
-                tally.as_stranger[probes.person] += alarms.sum(axis=1)
-                tally.as_template[listed] += alarms.sum(axis=0)
-                tally.strangers_met[listed] += strangers.sum(axis=0)
-                tally.found += (own >= threshold).tolist()
-                tally.extrapolated |= profile.extrapolates(kind, target, size)
-    return [_rate(*key, tally) for key, tally in tallies.items() if tally.strangers_met.any()]
+            own = (probes.person[:, None] == listed) & (sample.data.counts[listed] > photos)
+            yield Trial(
+                profile, kind, photos, scores, strangers, probes.person, listed, scores[own]
+            )
+
+    return pool((trial for fold in folds for trial in trials(*fold)), len(sample.data.names))
 
 
 def cross_check(sample: Sample, splits: int = 4) -> list[Rate]:
@@ -86,7 +112,7 @@ def cross_check(sample: Sample, splits: int = 4) -> list[Rate]:
             yield fit_profile(sample, half), ~half
             yield fit_profile(sample, ~half), half
 
-    return check(sample, list(folds()), photo_counts=(1, 3))
+    return check(sample, folds(), photo_counts=(1, 3))
 
 
 def count_interval(by_person: Floats, events: float) -> tuple[float, float]:

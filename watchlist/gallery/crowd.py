@@ -6,7 +6,7 @@ stranger who passes that camera, and so scores higher against all of them than c
 
 import numpy as np
 
-from watchlist.arrays import Floats
+from watchlist.arrays import Floats, Ints
 
 _FEWEST = 3
 _MEMORY = 500
@@ -26,11 +26,14 @@ class Crowd:
         self._mean += (vector - self._mean) / self._count
 
     def excess(self, templates: Floats) -> Floats:
-        """How much of each template's cosine it would get from anyone here.
+        """How much of each template's cosine it would get from anyone here."""
+        return excess(np.sum(templates * self._mean, axis=1), self._count)
 
-        It is never negative, so the calibrated rate stays an upper bound. It is capped, so a camera
-        that sees the same few people cannot hide them.
-        """
-        if self._count < _FEWEST:
-            return np.zeros(len(templates), np.float32)
-        return np.clip(templates @ np.asarray(self._mean), 0, _MOST)
+
+def excess(mean_cosines: Floats, strangers: int | Ints) -> Floats:
+    """What to take off a cosine, given the template's mean cosine with this many strangers.
+
+    It is never negative, so the calibrated rate stays an upper bound. It is capped, so a camera
+    that sees the same few people cannot hide them.
+    """
+    return np.where(strangers >= _FEWEST, np.clip(mean_cosines, 0, _MOST), 0)

@@ -24,6 +24,7 @@ MARGIN = 0.6
 
 _NEGATIVES = 3000
 _MAX_COMPONENTS = 512
+_PLAIN_FIELDS = ("encoder", "rule", "origin", "site_shift")
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Profile:
     origin: str
     space: Space
     tails: dict[Kind, Tail]
+    site_shift: float = 0.0
+    """How much higher strangers' passages score at this site than the tail says."""
 
     @cached_property
     def id(self) -> str:
@@ -90,7 +93,7 @@ class Profile:
 
     def threshold(self, kind: Kind, far: float, templates: int) -> float:
         """The score at which a list of this size holds the false alarm rate."""
-        return self.tails[kind].score_at(MARGIN * far / max(templates, 1))
+        return self.tails[kind].score_at(MARGIN * far / max(templates, 1)) + self._shift(kind)
 
     def extrapolates(self, kind: Kind, far: float, templates: int) -> bool:
         """Whether that threshold lies beyond the data, and rests on the fitted tail."""
@@ -98,7 +101,8 @@ class Profile:
 
     def rarity(self, kind: Kind, score: float, templates: int) -> float:
         """The share of strangers who score this high against a list of this size."""
-        return min(self.tails[kind].rate_at(score) * max(templates, 1) / MARGIN, 1.0)
+        rate = self.tails[kind].rate_at(score - self._shift(kind))
+        return min(rate * max(templates, 1) / MARGIN, 1.0)
 
     def to_bytes(self) -> bytes:
         """A NumPy `.npz` archive: three arrays and a JSON header."""
@@ -116,7 +120,7 @@ class Profile:
                     raise DataError("the profile is from a newer watchlist; upgrade to use it")
                 space = Space(archive["nuisance"], archive["mean"], archive["factor"])
             tails = {kind: Tail(**tail) for kind, tail in header["tails"].items()}
-            return cls(header["encoder"], header["rule"], header["origin"], space, tails)
+            return cls(space=space, tails=tails, **{name: header[name] for name in _PLAIN_FIELDS})
         except (ValueError, KeyError, TypeError, zipfile.BadZipFile):
             raise DataError("not a profile that `watchlist calibrate` made") from None
 
@@ -125,7 +129,10 @@ class Profile:
         """The default encoder's profile, made from LFW."""
         return cls.from_bytes((files("watchlist.gallery") / "default-profile.npz").read_bytes())
 
+    def _shift(self, kind: Kind) -> float:
+        return self.site_shift if kind == "passages" else 0.0
+
     def _header(self) -> str:
         tails = {kind: asdict(tail) for kind, tail in self.tails.items()}
-        names = {"encoder": self.encoder, "rule": self.rule, "origin": self.origin}
+        names = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         return json.dumps({"format": FORMAT, **names, "tails": tails}, sort_keys=True)

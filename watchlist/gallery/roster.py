@@ -75,6 +75,15 @@ class Roster:
         )
 
     @classmethod
+    def of(cls, templates: Floats, space: Space) -> Self:
+        """A list for experiments, on which each entry's id and name are its row number."""
+        common = {"lists": [], "ignore": False, "expires": sys.float_info.max}
+        rows = ({"id": str(row), "name": str(row), **common} for row in range(len(templates)))
+        return cls.read(
+            [json.dumps(r).encode() for r in rows], pack_models(templates, space), space
+        )
+
+    @classmethod
     def join(cls, parts: Iterable[Self]) -> Self:
         """All the rows of one or more parts."""
         columns = zip(*(vars(part).values() for part in parts), strict=True)

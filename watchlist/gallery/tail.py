@@ -53,7 +53,3 @@ class Tail:
     def rate_at(self, score: float) -> float:
         """The share of pairs that reach this score."""
         return float(np.exp(np.interp(score, self.scores, self.log_rates)))
-
-    def raised(self, by: float) -> Self:
-        """The same tail with every score higher."""
-        return type(self)(self.log_rates, [score + by for score in self.scores])

@@ -45,8 +45,6 @@ class Look:
     face: int
     vector: Floats
     """Everything seen of this person so far, fused."""
-    view: Floats
-    """This frame's embedding alone."""
     changed: bool
     """Whether the track is new, or someone else was on it at its last look."""
 
@@ -82,7 +80,7 @@ def observe(
             embeddings = encoder.embed(encoder.crops([image for image, *_ in batch], points))
         for (_, sight, face, worth), embedding in zip(batch, embeddings, strict=True):
             vector, changed = sight.tracks[face].evidence.add(embedding, worth)
-            sight.looks.append(Look(face, vector, embedding, changed))
+            sight.looks.append(Look(face, vector, changed))
     return sights
 
 

@@ -8,6 +8,10 @@ from watchlist.vision.faces import Faces
 
 _ENOUGH_PX = 72
 
+# Smaller or softer enrolment photos make templates that poor pictures of anyone resemble.
+ENROL_MIN_PX = 32
+ENROL_MIN_SHARPNESS = 0.23
+
 
 def promise(faces: Faces) -> Floats:
     """A view's worth before it is embedded, 0 to 1: it rises with size and falls with turn."""

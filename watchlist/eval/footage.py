@@ -1,0 +1,137 @@
+"""Calibrates on a site's own recordings. Passers-by stay in memory, and leave one number."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from watchlist.arrays import Bools, Floats
+from watchlist.compute.backend import Batch
+from watchlist.compute.source import Source
+from watchlist.errors import DataError
+from watchlist.eval.rates import Rate, Trial, pool
+from watchlist.gallery import crowd, evm
+from watchlist.gallery.profile import Profile
+from watchlist.progress import each
+from watchlist.vision.encoder import Encoder
+from watchlist.vision.observe import Shot, Viewpoint, observe
+from watchlist.vision.quality import ENROL_MIN_PX, promise
+from watchlist.vision.track import Track
+
+MIN_PEOPLE, MAX_PASSAGES = 20, 5000
+_PERIOD_S = 0.095
+_FEWEST_LOOKS = 3
+# Lower than for photos, since a repeat visitor in poor video is less like themself.
+_SAME_VISITOR_COSINE = 0.55
+
+
+@dataclass
+class Passage:
+    """One person's looks, and their best view as if it were to be enrolled."""
+
+    looks: list[Floats] = field(default_factory=list)
+    promise: float = 0.0
+    crop: Batch = None
+    template: Floats | None = None
+
+
+def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passage]:
+    """The passages in the recordings that show a face well enough to enrol, up to the limit."""
+    most = -(-MAX_PASSAGES // len(sources))
+
+    def one(source: Source) -> list[Passage]:
+        found = []
+        for passage in _passages(source, encoder, side):
+            if passage.crop is not None and len(passage.looks) >= _FEWEST_LOOKS:
+                passage.template = encoder.templates(passage.crop, encoder.embed(passage.crop))[0]
+                found.append(replace(passage, crop=None))
+            if len(found) == most:
+                break
+        return found
+
+    return [passage for found in each(one, sources, "Watching recordings") for passage in found]
+
+
+def _passages(source: Source, encoder: Encoder, side: int) -> Iterator[Passage]:
+    viewpoint, due_s = Viewpoint(), 0.0
+    current: dict[Track, Passage] = defaultdict(Passage)
+    for frame in encoder.backend.decode(source):
+        if frame.offset_s < due_s:
+            continue
+        due_s, image = frame.offset_s + _PERIOD_S, frame.image()
+        (sight,) = observe(encoder, [Shot(viewpoint, frame.offset_s, image)], side)
+        for look in sight.looks:
+            track, face = sight.tracks[look.face], sight.faces[[look.face]]
+            if look.changed and track in current:
+                yield current.pop(track)
+            passage, worth = current[track], float(promise(face)[0] * face.score[0] ** 8)
+            passage.looks.append(look.vector)
+            if face.width[0] >= ENROL_MIN_PX and worth > passage.promise:
+                passage.promise, passage.crop = worth, encoder.crops([image], face.points_xy)
+        for track in [track for track in current if track not in viewpoint.tracker.tracks]:
+            yield current.pop(track)
+    yield from current.values()
+
+
+def calibrate_site(base: Profile, passages: list[Passage]) -> tuple[Profile, list[Rate]]:
+    """Raise the base profile's thresholds by as much as this site's strangers outscore its tail.
+
+    Each person is scored against the others as if those were listed from this footage, so whether
+    someone is on the real list makes no difference. The rates are from fitting on half of the
+    people, and checking on the pairs that this leaves.
+    """
+    people = _one_each(base, passages)
+    if len(people) < MIN_PEOPLE:
+        raise DataError(
+            f"the footage shows {len(people)} different people with faces of {ENROL_MIN_PX} px or "
+            f"more, and {MIN_PEOPLE} are needed"
+        )
+    scores, everyone = _scores(base, people), np.arange(len(people))
+    different = everyone[:, None] != everyone
+
+    def fitted(marked: Bools) -> Profile:
+        # A repeat visitor who went unnoticed makes fewer than one pair in each person's row, so a
+        # quantile that has two in each row is out of their reach.
+        pairs, share = scores[different & np.outer(marked, marked)], min(2 / marked.sum(), 0.1)
+        safe_share = share * (1 - 1 / np.sqrt(share * len(pairs)))
+        shift = np.quantile(pairs, 1 - safe_share) - base.tails["passages"].score_at(share)
+        origin = f"{base.origin.partition(';')[0]}; site footage of {marked.sum():,} people"
+        return replace(base, origin=origin, site_shift=max(float(shift), 0.0))
+
+    trials = (
+        Trial(
+            fitted(half),
+            "passages",
+            1,
+            scores,
+            different & ~half[:, None],
+            everyone,
+            everyone,
+            np.empty(0),
+        )
+        for half in (everyone % 2 == 0, everyone % 2 == 1)
+    )
+    return fitted(everyone >= 0), pool(trials, len(people), sizes=(1, 10, 100))
+
+
+def _one_each(base: Profile, passages: list[Passage]) -> list[Passage]:
+    """The longest passage of each person, in the order seen."""
+    if not passages:
+        return []
+    views = base.space.project(np.array([[p.template, p.looks[-1]] for p in passages]).sum(axis=1))
+    _, person = connected_components(views @ views.T >= _SAME_VISITOR_COSINE, directed=False)
+    by_length = sorted(range(len(passages)), key=lambda index: len(passages[index].looks))
+    return [passages[index] for index in sorted({person[i]: i for i in by_length}.values())]
+
+
+def _scores(base: Profile, people: list[Passage]) -> Floats:
+    """Passages x templates, each after the crowd that had passed before it is taken off."""
+    space, raw = base.space, np.array([person.template for person in people])
+    templates, others = space.project(raw), ~np.eye(len(people), dtype=bool)
+    best = np.array([(space.project(np.array(p.looks)) @ templates.T).max(axis=0) for p in people])
+    last = np.array([person.looks[-1] for person in people]) @ templates.T * others
+    before = np.cumsum(others, axis=0) - others
+    shared = crowd.excess((np.cumsum(last, axis=0) - last) / np.maximum(before, 1), before)
+    return evm.score(best - shared, *space.weibulls(raw))
