@@ -53,7 +53,7 @@ def tables(report: Row) -> list[Table]:
         ),
         Table(
             "O3 without the doubtful probes",
-            "Six strangers look like someone listed under another name, and decide the lowest rate.",
+            "Six strangers seem to be listed under another name, and decide the lowest rate.",
             ["method", "template", *_DIR_HEADINGS],
             [[r["method"], r["template"], *_dirs(r)] for r in report["without_doubtful"]],
         ),
