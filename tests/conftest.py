@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support import models
+from tests.support.parts import Parts, Receiver
 from tests.support.site import Site
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.eval.portraits import film_walk, portrait
@@ -71,3 +72,18 @@ def site(new_site):
 @pytest.fixture
 def store(site):
     return site.store()
+
+
+@pytest.fixture
+def parts(tmp_path):
+    started = Parts(tmp_path)
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as server:
+        yield server
+        server.open.set()
+        server.shutdown()

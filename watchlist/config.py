@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from watchlist.errors import ConfigError
 from watchlist.settings import Section, Settings
 
 SYSTEM_FILE = Path("/etc/watchlist/config.yaml")
+_QUOTE = "put quotes around a value that starts with * or !"
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class _Loader(yaml.BaseLoader):
             if key.value in seen:
                 raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
             seen.add(key.value)
+            if not value.tag.startswith("tag:yaml.org"):
+                raise yaml.MarkedYAMLError(None, None, _QUOTE, value.start_mark)
             if value.id == "scalar" and not value.style and value.value in ("", "~", "null"):
                 del mapping[key.value]
         return mapping
@@ -76,7 +80,8 @@ def _read(file: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise ConfigError(f"{file}, line {line}: {error.problem}") from None
+        problem = re.sub(r"alias '.*", f"alias; {_QUOTE}", error.problem or "")
+        raise ConfigError(f"{file}, line {line}: {problem}") from None
     except yaml.YAMLError:
         raise ConfigError(f"{file}: not plain text; save it as UTF-8") from None
     if not isinstance(values, dict):

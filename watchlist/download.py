@@ -35,6 +35,6 @@ def download(urls: Sequence[str], target: Path, digest: str) -> None:
 
 def _fetch(url: str, target: Path) -> None:
     with urlopen(url, timeout=20) as response, target.open("wb") as file, progress_bar() as bar:
-        task = bar.add_task(target.name, total=response.length)
+        task = bar.add_task(target.name, total=int(response.headers["Content-Length"] or 0) or None)
         while chunk := response.read(1 << 18):
             bar.advance(task, file.write(chunk))

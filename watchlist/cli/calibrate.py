@@ -88,18 +88,23 @@ def calibrate(
         with replacing(output) as draft:
             draft.write_bytes(profile.to_bytes())
     holds = all(rate.interval[0] <= rate.target for rate in rates)
-    if store and holds:
+    # Footage can only raise thresholds, so even a result that falls short is the safer one.
+    active = activate and (holds or footage)
+    if store and active:
         profiles.activate(store, profile, author())
     if as_json:
         facts = {"profile": profile.id, "origin": profile.origin, "site_shift": profile.site_shift}
-        json_lines([facts | {"active": activate and holds, "rates": list(map(asdict, rates))}])
+        json_lines([facts | {"active": active, "rates": list(map(asdict, rates))}])
     else:
         print_rates(rates)
-        state = "active" if store and holds else "not active"
+        state = "active" if active else "not active"
         say(f"Profile {profile.id}, from {profile.origin}, is {state}.")
     export("calibrate", rate_samples(rates), metrics_file, pushgateway)
-    if not holds:
-        raise DataError("the profile misses its target on people it never saw; give it more people")
+    shortfall = "the profile misses a target on people that it never saw; give it more people"
+    if not holds and footage:
+        note(f"warning: {shortfall}, or choose a lower --far")
+    elif not holds:
+        raise DataError(shortfall)
 
 
 def _from_people(config: Config, folder: Path) -> tuple["Profile", list["Rate"]]:

@@ -9,7 +9,9 @@ from urllib.parse import quote, unquote
 from watchlist.errors import VideoError
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
-_URL = re.compile(r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<login>[^/?]*:.*|[^/?]*)@)?(?P<rest>.*)")
+_URL = re.compile(
+    r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<login>[^/?]*:.*|[^/?]*)@)?(?P<rest>.*)", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def parse_source(text: str, login: tuple[str, str] | None = None) -> Source:
         return Source(path.name, "device", str(path))
     if not path.is_file():
         # A URL with a mistyped scheme ends up here, password and all.
-        raise VideoError(f"{re.sub(r'^.*@', '...@', str(path))}: no such video file or camera")
+        raise VideoError(f"{re.sub(r'(?s)^.*@', '...@', str(path))}: no such video file or camera")
     return Source(path.name, "file", str(path.absolute()))
 
 

@@ -46,6 +46,7 @@ class Analysis:
 
         for offer, shot, sight, found in zip(offers, shots, sights, matches, strict=True):
             camera = offer.camera
+            offer.analysed.set()
             metrics.frames.labels(camera.name, "analysed").inc()
             metrics.frame_age.observe(time.time() - offer.frame.captured)
             metrics.passages.labels(camera.name).inc(camera.encounters.newcomers(sight))

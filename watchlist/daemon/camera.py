@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from watchlist.compute.backend import Backend, Frame
@@ -29,6 +29,7 @@ class Offer:
     camera: "Camera"
     offset_s: float
     frame: Frame
+    analysed: threading.Event = field(default_factory=threading.Event)
 
 
 class Camera:
@@ -84,7 +85,7 @@ class Camera:
     def _play(self, backend: Backend, started: float) -> None:
         live = self.plan.source.live
         motion, sightedness = Motion(), Sightedness()
-        base_s, due_s = None, 0.0
+        base_s, due_s, offer = None, 0.0, None
         for frame in backend.decode(self.plan.source):
             if self.retired.is_set():
                 return
@@ -102,12 +103,19 @@ class Camera:
             thumbnail = frame.thumbnail()
             self._become(sightedness.judge(thumbnail, offset_s) if live else "ok")
             moving = motion.worth_a_look(thumbnail, offset_s)
-            if self._skip_still and not moving and not self.viewpoint.tracker.tracks:
+            if self._skip_still and not moving and offer and self._showed_nobody(offer):
                 self._still.inc()
-            elif not live:
-                self._inbox.append(self, Offer(self, offset_s, frame))
-            elif self._inbox.replace(self, Offer(self, offset_s, frame)):
+                continue
+            offer = Offer(self, offset_s, frame)
+            if not live:
+                self._inbox.append(self.name, offer)
+            elif self._inbox.replace(self.name, offer):
                 self._dropped.inc()
+
+    def _showed_nobody(self, offer: Offer) -> bool:
+        """A file waits for the answer, so that its result does not depend on the machine's speed."""
+        analysed = offer.analysed.wait(0 if self.plan.source.live else None)
+        return analysed and not self.viewpoint.tracker.tracks
 
     def _in_hours(self) -> bool:
         hours = self.plan.hours if self.plan.source.live else ()

@@ -2,7 +2,6 @@
 
 import threading
 from collections import deque
-from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -15,18 +14,18 @@ class Inbox(Generic[Item]):
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._waiting: dict[Hashable, deque[Item]] = {}
+        self._waiting: dict[str, deque[Item]] = {}
         self._closed = False
 
-    def replace(self, sender: Hashable, item: Item) -> bool:
-        """Leave an item, keeping the sender's place in line. True if it displaced one."""
+    def replace(self, sender: str, item: Item) -> bool:
+        """Leave an item in place of the sender's others. True if there was one."""
         with self._changed:
-            displaced = sender in self._waiting
+            displaced = bool(self._waiting.get(sender))
             self._waiting[sender] = deque([item])
             self._changed.notify_all()
         return displaced
 
-    def append(self, sender: Hashable, item: Item) -> None:
+    def append(self, sender: str, item: Item) -> None:
         """Leave an item after the sender's others."""
         with self._changed:
             self._changed.wait_for(
@@ -36,16 +35,16 @@ class Inbox(Generic[Item]):
             self._changed.notify_all()
 
     def take(self, timeout_s: float) -> list[Item]:
-        """Whatever is waiting, up to a batch, from each sender in turn."""
+        """Whatever is waiting, up to a batch. The sender served longest ago goes first."""
         batch: list[Item] = []
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting, timeout_s)
-            while self._waiting and len(batch) < BATCH:
-                sender = next(iter(self._waiting))
-                items = self._waiting.pop(sender)
-                batch.append(items.popleft())
-                if items:
-                    self._waiting[sender] = items
+            self._changed.wait_for(lambda: any(self._waiting.values()), timeout_s)
+            while turns := [sender for sender, items in self._waiting.items() if items][
+                : BATCH - len(batch)
+            ]:
+                for sender in turns:
+                    self._waiting[sender] = items = self._waiting.pop(sender)
+                    batch.append(items.popleft())
             self._changed.notify_all()
         return batch
 

@@ -23,6 +23,7 @@ from watchlist.vision.track import Track
 MIN_PEOPLE, MAX_PASSAGES = 20, 5000
 _PERIOD_S = 0.095
 _FEWEST_LOOKS = 3
+_FEWEST_PAIRS = 5
 # Lower than for photos, since a repeat visitor in poor video is less like themself.
 _SAME_VISITOR_COSINE = 0.55
 
@@ -113,13 +114,22 @@ def calibrate_site(base: Profile, passages: list[Passage]) -> tuple[Profile, lis
         )
         for half in (everyone % 2 == 0, everyone % 2 == 1)
     )
-    return fitted(everyone >= 0), pool(trials, len(people), sizes=(1, 10, 100))
+    rates = [
+        replace(
+            rate, extrapolated=rate.target / rate.list_size * int(different.sum()) < _FEWEST_PAIRS
+        )
+        for rate in pool(trials, len(people), sizes=(1, 10, 100))
+    ]
+    return fitted(everyone >= 0), rates
 
 
 def _one_each(base: Profile, passages: list[Passage]) -> list[Passage]:
     """The longest passage of each person, in the order seen."""
     if not passages:
         return []
+    # Glimpses and reflections are too unlike their person to be recognised as a repeat.
+    least = np.median([passage.promise for passage in passages]) / 4
+    passages = [passage for passage in passages if passage.promise >= least]
     views = base.space.project(np.array([[p.template, p.looks[-1]] for p in passages]).sum(axis=1))
     _, person = connected_components(views @ views.T >= _SAME_VISITOR_COSINE, directed=False)
     by_length = sorted(range(len(passages)), key=lambda index: len(passages[index].looks))

@@ -140,7 +140,7 @@ def _rate(kind: Kind, photos: int, target: float, size: int, tally: _Tally) -> R
         target,
         size,
         realised=float(alarms * per_alarm),
-        interval=(low * per_alarm, high * per_alarm),
+        interval=(float(low * per_alarm), float(min(high * per_alarm, 1))),
         worst_lists=float(np.quantile(lists, 0.95)),
         found=float(np.mean(tally.found)) if tally.found else None,
         extrapolated=tally.extrapolated,

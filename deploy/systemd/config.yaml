@@ -1,0 +1,10 @@
+# The daemon and every operator's commands read this file, so that all share one list.
+redis:
+  url: unix:///run/watchlist/redis.sock
+
+# Passwords go in /etc/watchlist/secrets.env, which only root reads, as ENTRANCE_PASSWORD=...
+cameras: []
+#  - name: entrance
+#    url: rtsp://192.0.2.10:554/stream1
+#    user: viewer
+#    password: {env: ENTRANCE_PASSWORD}

@@ -1,0 +1,171 @@
+"""A daemon on a live HTTP source, while things change and fail around it."""
+
+import base64
+import hmac
+import os
+import signal
+import socket
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.support.parts import Receiver, free_port
+from tests.support.site import until
+from watchlist.eval.portraits import film_walk
+from watchlist.eval.simulate import Scene
+from watchlist.gallery.store import alarms, outbox
+
+
+@pytest.fixture(scope="module")
+def camera(tmp_path_factory):
+    """A URL at which Grace Hopper walks by, once for each connection."""
+    folder = tmp_path_factory.mktemp("camera")
+    film_walk(["Grace Hopper"], folder / "walk.mp4", Scene(170, 190, frames=3))
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/walk.mp4"
+        server.shutdown()
+
+
+@pytest.fixture
+def busy(site, grace):
+    """A site at which every connection to `camera` raises an alarm."""
+    site.configure(passage_gap_s=0.5)
+    site.add("Grace", grace)
+    return site
+
+
+def ids(lines):
+    return sorted(line["id"] for line in lines)
+
+
+def test_add_and_remove_reach_a_running_daemon(site, grace, camera):
+    site.configure(passage_gap_s=0.5)
+    daemon = site.start(camera)
+    until(lambda: daemon.metric("passages_total"))
+    assert daemon.alarms() == []
+    site.add("Grace", grace)
+    assert until(daemon.alarms)[0]["person"] == "Grace"
+    assert "Grace" not in daemon.get("/metrics")[1] + daemon.log()
+    site("remove", "Grace", "--yes")
+    until(lambda: daemon.metric("list_entries") == 0)
+    raised, passages = daemon.metric("alarms_total"), daemon.metric("passages_total")
+    until(lambda: daemon.metric("passages_total") > passages + 1)
+    assert daemon.metric("alarms_total") <= raised + 1  # One frame may have been under way.
+    assert daemon.stop() == 0
+
+
+def test_a_second_run_takes_other_ports_and_status_shows_both(site, camera):
+    site.configure(metrics={"listen": free_port()}, review={"listen": free_port()})
+    daemons = [site.start(camera), site.start(camera)]
+    assert [d.get(path)[0] for d in daemons for path in ("/healthz", "/readyz")] == [200] * 4
+    running = until(lambda: (found := site.json("status")[0]["daemons"])[1:] and found)
+    assert {status["review"] for status in running} == {daemon.page for daemon in daemons}
+    assert all(daemon.page.startswith("http://127.0.0.1:") for daemon in daemons)
+
+
+def test_systemd_hears_of_start_progress_and_stop_despite_a_silent_camera(site, tmp_path):
+    with (
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd,
+        socket.create_server(("127.0.0.1", 0)) as silent,
+    ):
+        systemd.bind(f"\0watchlist-test-{os.getpid()}")
+        systemd.settimeout(30)
+        url = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a"
+        daemon = site.start(
+            url, "--log-json", env={"NOTIFY_SOCKET": f"@watchlist-test-{os.getpid()}"}
+        )
+        assert [systemd.recv(99), systemd.recv(99)] == [b"READY=1", b"WATCHDOG=1"]
+        daemon.process.terminate()
+        until(lambda: systemd.recv(99) == b"STOPPING=1")
+        assert daemon.stop() == 0
+    assert all(line.startswith('{"time"') for line in daemon.log().splitlines())
+
+
+def test_sighup_changes_cameras_and_leaves_the_others_alone(site, camera):
+    dead = f"rtsp://127.0.0.1:{free_port()}/a"
+    site.configure(cameras=[{"name": "kept", "url": dead}, {"name": "old", "url": camera}])
+    daemon = site.start()
+    until(lambda: daemon.state_is("down", camera="kept"))
+    site.configure(
+        cameras=[{"name": "kept", "url": dead}, {"name": "new", "url": camera}], far=0.01
+    )
+    daemon.process.send_signal(signal.SIGHUP)
+    until(lambda: daemon.metric("passages_total", camera="new"))
+    until(lambda: daemon.metric("target_false_alarm_rate") == 0.01)
+    assert daemon.metric("camera_state", camera="old") == 0
+    assert daemon.log().count("camera kept is down") == 1
+    site.configure(cameras="nonsense")
+    daemon.process.send_signal(signal.SIGHUP)
+    until(lambda: "not reloaded" in daemon.log())
+    assert daemon.metric("camera_state") == 2
+
+
+def test_alarms_outlive_a_stalled_redis_and_a_killed_daemon_and_are_stored_once(busy, camera):
+    store, daemon = busy.store(), busy.start(camera)
+    server = store.redis.info("server")["process_id"]
+    until(daemon.alarms)
+    os.kill(server, signal.SIGSTOP)
+    try:
+        until(lambda: daemon.get("/readyz")[0] == 503)
+        until(lambda: len(store.spool.waiting()) >= 2)
+        assert daemon.get("/healthz")[0] == 200
+        daemon.process.kill()
+    finally:
+        os.kill(server, signal.SIGCONT)
+    stored = ids(busy.json("alarms", "list"))
+    assert set(ids(daemon.alarms())) <= set(stored)
+    assert len(stored) == len(set(stored))
+
+
+def test_the_daemon_brings_a_killed_server_back_even_with_no_room_to_spool(busy, camera):
+    busy.configure(delivery={"spool_mb": 0.001})
+    daemon = busy.start(camera)
+    until(daemon.alarms)
+    busy.kill_server()
+    count = len(daemon.alarms())
+    until(lambda: len(daemon.alarms()) > count + 1)
+    assert daemon.stop() == 0
+    assert ids(busy.json("alarms", "list")) == ids(daemon.alarms())
+
+
+def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(busy, camera, receiver):
+    with Receiver() as slow:
+        slow.open.clear()
+        receiver.status = 503
+        hooks = {"slow": slow.url, "desk": receiver.url}
+        busy.configure(
+            delivery={
+                "webhooks": [{"name": n, "url": u, "secret": "key"} for n, u in hooks.items()]
+            }
+        )
+        daemon = busy.start(camera)
+        until(lambda: receiver.tries)
+        receiver.status, first = 200, until(daemon.alarms)[0]
+        until(lambda: first in receiver.alarms())
+        assert slow.requests == []
+        slow.open.set()
+        slow.shutdown()
+    for headers, body in list(receiver.requests):
+        signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+        digest = base64.b64encode(hmac.digest(b"key", signed, "sha256")).decode()
+        assert headers["webhook-signature"] == f"v1,{digest}"
+    assert "hush" not in daemon.log() + daemon.get("/metrics")[1]
+
+
+def test_a_refused_alarm_is_a_dead_letter_until_it_is_retried(site, grace, clip, receiver):
+    site.add("Grace", grace)
+    site.configure(delivery={"webhooks": [{"name": "desk", "url": receiver.url, "secret": "k"}]})
+    receiver.status = 401
+    (line,) = site.json("run", clip)
+    (letter,) = site.json("dead-letters", "list")
+    assert (letter["alarm"], letter["error"]) == (line["id"], "HTTP 401")
+    receiver.status = 200
+    site("dead-letters", "retry")
+    site.start(f"rtsp://127.0.0.1:{free_port()}/a")
+    assert until(receiver.alarms) == [line]
+    assert outbox.dead_letters(site.store()) == []
+    assert len(list(alarms.history(site.store()))) == 1
