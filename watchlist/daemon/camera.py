@@ -113,7 +113,7 @@ class Camera:
                 self._dropped.inc()
 
     def _showed_nobody(self, offer: Offer) -> bool:
-        """A file waits for the answer, so that its result does not depend on the machine's speed."""
+        """A file waits for the answer, so that its result is the same on any machine."""
         analysed = offer.analysed.wait(0 if self.plan.source.live else None)
         return analysed and not self.viewpoint.tracker.tracks
 

@@ -1,0 +1,155 @@
+"""Times every interface, on small and large inputs: python -m benchmarks.speed [SECTION...]"""
+
+import re
+import shutil
+import subprocess
+import sys
+import time
+from statistics import median
+
+from benchmarks.common import cost, main, measure, needed, row, seconds_until
+from benchmarks.peers import peers
+from tests.support import fakes
+from tests.support.parts import program
+from watchlist.daemon.page.app import create_app
+from watchlist.eval.portraits import film_walk, portrait
+from watchlist.eval.simulate import Scene
+from watchlist.gallery.store import alarms, entries, users
+
+GRACE = portrait("Grace Hopper")
+DECODE_ONLY = """
+import av, sys
+stream = av.open(sys.argv[1]).streams.video[0]
+stream.thread_count = 1
+for frame in stream.container.decode(stream): pass
+"""
+
+
+def ffmpeg(target, *words):
+    command = [program("ffmpeg"), "-v", "error", *map(str, words), "-pix_fmt", "yuv420p", target]
+    subprocess.run(command, check=True)
+    return target
+
+
+def commands(bench):
+    """Each command on a list of five, with the server running."""
+    site = bench.crowd_site()
+    row("add", cost(site, "add", "Grace", GRACE, "--reason", "Benchmark"))
+    quick = ["--help", "list", "show Grace", "alarms list", "audit verify", "status", "models"]
+    for words in quick:
+        row(words, cost(site, *words.split(), repeats=5))
+    row("identify", cost(site, "identify", GRACE, repeats=5))
+    row("remove", cost(site, "remove", "Grace", "--yes"))
+    film_walk(["Grace Hopper"], glimpse := bench.folder / "glimpse.mp4", Scene(90, 90, frames=1))
+    row("run, on one frame", cost(site, "run", glimpse, repeats=5))
+
+
+def photos(bench):
+    """LFW photos."""
+    files = sorted(needed("WATCHLIST_LFW").glob("*/*.jpg"))
+    for count in (10, 10_000):
+        folder, site = bench.folder / str(count), bench.site()
+        for file in files[:count]:
+            (folder / file.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, folder / file.parent.name)
+        words = ["import", folder, "--reason", "Benchmark", "--face", "centre"]
+        for label in ("import", "import again"):
+            spent = cost(site, *words, statuses=(0, 1))
+            row(f"{label}, {count:,} photos", spent, spent.output)
+    row("identify, 1,000 photos", cost(site, "identify", *files[-1000:]))
+
+
+def scenes(bench):
+    """`run` on files at 10 frames a second, for each second of one source's video."""
+    site, folder = bench.crowd_site(), bench.folder
+    # The clip's first three seconds show the empty hall, with the camera's real noise.
+    hall = ffmpeg(folder / "hall.mp4", "-t", 3, "-i", bench.crowd, "-preset", "veryfast")
+    film_walk(["Grace Hopper"], walk := folder / "walk.mp4", Scene(60, 90, frames=200))
+    padded = "fps=30,pad=800:600:0:0:gray"
+    clips = {
+        "empty": (ffmpeg(folder / "empty.mp4", "-stream_loop", 99, "-i", hall, "-c", "copy"), 300),
+        "one face": (
+            ffmpeg(folder / "one.mp4", "-i", walk, "-vf", padded, "-preset", "veryfast"),
+            20,
+        ),
+        "crowd": (bench.crowd, 26.9),
+        "crowd, 1080p": (
+            ffmpeg(
+                folder / "hd.mp4",
+                "-i",
+                bench.crowd,
+                "-vf",
+                "scale=1440:1080,pad=1920:1080",
+                "-preset",
+                "veryfast",
+            ),
+            26.9,
+        ),
+    }
+    start = cost(
+        site, "run", ffmpeg(folder / "frame.mp4", "-i", hall, "-frames:v", 1), repeats=3
+    ).cpu_s
+    for name, (clip, seconds) in clips.items():
+        bare = measure([sys.executable, "-c", DECODE_ONLY, clip]).cpu_s
+        row(f"{name}, decoding alone", f"{bare / seconds:.1%} of a core")
+        for count in (1, 16):
+            spent = cost(site, "run", *[clip] * count)
+            share = (spent.cpu_s - start) / seconds / count
+            row(f"{name}, {count} source(s)", f"{share:.1%} of a core each", spent)
+
+
+def lists(bench):
+    """The ChokePoint clip and the list's commands, as made-up entries fill the list."""
+    site = bench.crowd_site()
+    store = site.store()
+    film_walk(["Grace Hopper"], glimpse := bench.folder / "glimpse.mp4", Scene(90, 90, frames=1))
+    for size in (10, 10_000, 100_000, 1_000_000):
+        while (missing := size - entries.count(store)) > 0:
+            fakes.enlist(store, fakes.vectors(min(missing, 2000), seed=size + missing))
+        seconds_until(lambda: not store.redis.info("persistence")["aof_rewrite_in_progress"], 300)
+        row(f"{size:,}: run, on one frame", cost(site, "run", glimpse))
+        row(f"{size:,}: run --fps 0", cost(site, "run", bench.crowd, "--fps", 0, repeats=3))
+        daemon = site.start(f"rtsp://127.0.0.1:{bench.parts.rtsp_server().port}/none")
+        row(f"{size:,}: add", cost(site, "add", "Grace", GRACE, "--reason", "Benchmark"))
+        delay = seconds_until(lambda d=daemon, n=size: d.metric("list_entries") > n)
+        with open(f"/proc/{daemon.process.pid}/status") as status:  # noqa: PTH123
+            peak_mb = int(re.search(r"VmHWM:\s*(\d+)", status.read())[1]) // 1024
+        row(f"{size:,}: the daemon has it after", f"{delay:.2f} s, {peak_mb} MB")
+        daemon.stop()
+        row(f"{size:,}: list", cost(site, "list", "--json"))
+        row(f"{size:,}: remove", cost(site, "remove", "Grace", "--yes"))
+    started = time.perf_counter()
+    fakes.PROFILE.space.weibulls(fakes.vectors(100_000))
+    row("fitting 100,000 templates", f"{time.perf_counter() - started:.1f} s")
+
+
+def page(bench):
+    """The review page and the alarm commands, with 100,000 entries and 100,000 alarms."""
+    site = bench.site()
+    store = site.store()
+    store.redis.config_set("appendfsync", "no")
+    for seed in range(50):
+        for entry in fakes.enlist(store, fakes.vectors(2000, seed)):
+            alarms.record(store, fakes.alarm(entry), b"face")
+    users.save(store, "admin", "admin", "a long password", "benchmark", new=True)
+    client = create_app(store).test_client()
+    with client.session_transaction() as session:
+        session["token"] = users.sign_in(store, "admin", "a long password", "")
+    for path in ("/", "/live", "/history", "/list", "/report"):
+        times = [seconds_until(lambda p=path: client.get(p).status_code == 200) for _ in range(5)]
+        row(path, f"{median(times) * 1000:.0f} ms")
+    for words in ("alarms list --last 20", "alarms list --json", "report"):
+        row(words, cost(site, *words.split()))
+
+
+def offline(bench):
+    """The whole of LFW."""
+    site, lfw = bench.site(), needed("WATCHLIST_LFW")
+    row("eval lfw, cold", cost(site, "eval", "lfw", lfw))
+    row("eval lfw, cached", cost(site, "eval", "lfw", lfw))
+    row("calibrate --footage", cost(site, "calibrate", "--footage", bench.crowd))
+    row("calibrate, cold", cost(site, "calibrate", lfw))
+
+
+if __name__ == "__main__":
+    main(peers, commands, photos, scenes, lists, page, offline)
