@@ -12,6 +12,8 @@ from tests.support.fakes import enlist, vectors
 from tests.support.site import until
 from watchlist.compute.cpu.video import VideoWriter, decode
 from watchlist.compute.source import parse_source
+from watchlist.eval.portraits import film_walk
+from watchlist.eval.simulate import Scene
 from watchlist.gallery.store import keys
 
 
@@ -94,3 +96,13 @@ def test_five_people_in_real_footage_raise_one_alarm_each(site, data, tmp_path):
     seen = chokepoint.cut_out(data / "chokepoint.mp4", tmp_path / "people")
     site("import", tmp_path / "people", "--reason", "A test")
     chokepoint.assert_one_alarm_each(site.json("run", data / "chokepoint.mp4"), seen)
+
+
+def test_a_small_face_is_decided_when_the_video_ends_and_placed_at_its_best_view(
+    site, grace, tmp_path
+):
+    site.add("Grace", grace)
+    film_walk(["Grace Hopper"], tmp_path / "far.mp4", Scene(22, 34))
+    (alarm,) = site.json("run", tmp_path / "far.mp4")
+    assert 1 <= alarm["offset_s"] <= 1.3
+    assert 28 < alarm["box"][2] - alarm["box"][0] < 40

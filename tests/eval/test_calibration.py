@@ -54,7 +54,7 @@ def test_held_out_people_and_double_identities_do_not_reach_the_profile():
 
 def filmed(people, camera, seed=0):
     looks = [unit(views(people, seed + n) + camera * vectors(1, 99)) for n in range(1, 5)]
-    return [Passage(list(own[1:]), 1, None, own[0]) for own in zip(*looks, strict=True)]
+    return [Passage(list(own[1:]), 1, own[0]) for own in zip(*looks, strict=True)]
 
 
 def test_footage_raises_the_threshold_for_passages_and_repeat_visitors_do_not():

@@ -64,7 +64,7 @@ class Parts:
     def rtsp_server(self, user="any", password=None):
         """Anyone may publish. With a user, only they may read."""
         port = free_port()
-        off = dict.fromkeys(["rtmp", "hls", "webrtc", "srt", "moq"], False)
+        off = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False)
         users = [
             {"user": "any", "permissions": [{"action": "publish"}]},
             {"user": user, "pass": password or "", "permissions": [{"action": "read"}]},

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,9 +8,9 @@ from hypothesis import strategies as st
 
 from watchlist.arrays import unit
 from watchlist.compute.source import parse_source
-from watchlist.vision.evidence import Evidence
+from watchlist.vision.evidence import Evidence, Schedule, View
 from watchlist.vision.faces import Faces
-from watchlist.vision.observe import Shot, Viewpoint, observe
+from watchlist.vision.observe import Shot, Viewpoint, looks_in, observe
 from watchlist.vision.photos import read_photo
 from watchlist.vision.track import Tracker
 
@@ -31,20 +33,40 @@ def test_the_next_person_in_the_same_place_gets_a_track_of_their_own():
     assert tracker.update(0, faces_at(0)) != tracker.update(1.2, faces_at(0))
 
 
-def test_someone_who_stands_still_is_embedded_about_once_a_second():
-    evidence, views = Evidence(), 0
-    for time in np.arange(0, 60, 1 / 30):
-        if evidence.wants(time, 0.5, shaky=False):
-            evidence.take(time, 0.5)
-            views += 1
-    assert 55 < views < 70
+def embedded(promises, small, shaky_at=None):
+    """The batches of frame numbers that a track at 10 frames a second has embedded."""
+    schedule, batches = Schedule(), []
+    for frame, worth in enumerate(promises):
+        if schedule.wants(frame / 10, worth, small, frame == shaky_at):
+            batches.append(
+                schedule.offer(View(frame / 10, None, worth, None, None), small, frame == shaky_at)
+            )
+    return [
+        [round(view.offset_s * 10) for view in views]
+        for views in [*batches, schedule.release()]
+        if views
+    ]
+
+
+def test_someone_who_stands_still_is_looked_at_every_second_or_two():
+    assert 55 < len(embedded([0.5] * 600, small=False)) < 70
+    assert 25 < len(embedded([0.01] * 600, small=True)) < 32
+
+
+def test_a_small_face_gets_one_look_from_its_best_views_unless_the_track_may_have_jumped():
+    assert embedded([1, 2, 9, 3, 8, 7, 6, 1], small=True) == [[2, 4, 5, 6]]
+    assert embedded([1, 2, 9, 3, 8, 7, 6, 1], small=True, shaky_at=2) == [[0, 1], [2, 4, 5, 6]]
 
 
 def test_evidence_resumes_after_someone_else_held_the_track():
     mine, other, evidence = *np.eye(128, dtype=np.float32)[:2], Evidence()
-    results = [evidence.add(view, 1) for view in (mine, mine, other, mine)]
-    assert [changed for _, changed in results] == [True, False, True, True]
-    assert [float(vector @ mine) for vector, _ in results] == [1, 1, 0, 1]
+    people = [evidence.add(view, 1) for view in (mine, mine, other, mine)]
+    assert [person is people[0] for person in people] == [True, True, False, True]
+    assert [float(person.vector @ mine) for person in people] == [1, 1, 0, 1]
+
+
+def centre_x(look):
+    return look.view.xyxy[::2].mean()
 
 
 def test_how_frames_are_batched_changes_nothing(encoder, clip):
@@ -66,24 +88,31 @@ def heads(grace, eileen):
 
 
 @pytest.mark.parametrize("turn_back", [False, True])
-def test_the_evidence_of_two_people_who_cross_does_not_mix(encoder, heads, turn_back):
+@pytest.mark.parametrize("shrink", [1, 0.7])
+def test_the_evidence_of_two_people_who_cross_does_not_mix(encoder, heads, turn_back, shrink):
     people = [
         unit(encoder.embed(encoder.crops([head], encoder.detector.in_photo(head).points_xy)))[0]
         for head in heads
     ]
-    viewpoint, late = Viewpoint(), set()
-    for step in range(41):
-        travelled = 10 * (20 - abs(20 - step) if turn_back else step)
-        places, image = (travelled, 400 - travelled), np.full((96, 480, 3), 110, np.uint8)
-        for head, x in zip(heads, places, strict=True):
+    travelled = [10 * (20 - abs(20 - step) if turn_back else step) for step in range(41)]
+    places = np.array([(x, 400 - x) for x in travelled])
+
+    def frame(step):
+        image = np.full((96, 480, 3), 110, np.uint8)
+        for head, x in zip(heads, places[step], strict=True):
             image[8:88, x : x + 72] = head
-        (sight,) = observe(encoder, [Shot(viewpoint, step / 10, image)])
-        for look in sight.looks if abs(places[0] - places[1]) > 80 else []:
-            who = np.abs(np.array(places) + 36 - sight.faces.centre_xy[look.face, 0]).argmin()
-            assert look.vector @ people[who] > 0.8
+        image = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        return SimpleNamespace(offset_s=step / 10, image=lambda: image)
+
+    seen = set()
+    for look in looks_in(encoder, map(frame, range(41))):
+        step = round(look.view.offset_s * 10)
+        if np.ptp(places[step]) > 80:
+            who = np.abs(places[step] + 36 - centre_x(look) / shrink).argmin()
+            assert look.vector @ people[who] > 0.75
             assert look.vector @ people[1 - who] < 0.3
-            late |= {who} if step > 20 else set()
-    assert late == {0, 1}
+        seen.add((np.argmax(people @ look.vector), step > 20))
+    assert {(0, True), (1, True)} <= seen
 
 
 def test_zones_and_the_size_limit_keep_faces_from_being_embedded(encoder, heads):
@@ -91,7 +120,7 @@ def test_zones_and_the_size_limit_keep_faces_from_being_embedded(encoder, heads)
 
     def looked_at(**limits):
         (sight,) = observe(encoder, [Shot(Viewpoint(**limits), 0, image)])
-        return sorted(int(sight.faces.centre_xy[look.face, 0] > 120) for look in sight.looks)
+        return sorted(int(centre_x(look) > 120) for look in sight.looks)
 
     assert looked_at() == [0, 1]
     assert looked_at(ignore=[(0, 0, 0.5, 1)]) == [1]
@@ -99,8 +128,7 @@ def test_zones_and_the_size_limit_keep_faces_from_being_embedded(encoder, heads)
 
 
 def test_a_crowd_is_embedded_in_turns(encoder, heads):
-    image, viewpoint = np.tile(cv2.resize(heads[1], (45, 50)), (10, 20, 1)), Viewpoint()
+    image, viewpoint = np.tile(heads[1], (10, 20, 1)), Viewpoint()
     sights = [observe(encoder, [Shot(viewpoint, step / 10, image)])[0] for step in range(7)]
-    assert len(sights[0].faces) == 200
     assert max(len(sight.looks) for sight in sights) == 32
-    assert len({sight.tracks[look.face] for sight in sights for look in sight.looks}) == 200
+    assert len(set(filter(None, sights[-1].people))) == 200

@@ -36,7 +36,9 @@ class Analysis:
         """Analyse frames from any cameras together."""
         metrics = self._metrics
         with metrics.stage.labels("convert").time():
-            shots = [Shot(o.camera.viewpoint, o.offset_s, o.frame.image()) for o in offers]
+            shots = [
+                Shot(o.camera.viewpoint, o.offset_s, o.frame and o.frame.image()) for o in offers
+            ]
         sights = observe(self._encoder, shots, self._side, lambda s: metrics.stage.labels(s).time())
         with metrics.stage.labels("match").time():
             matches = _match(offers, sights, matcher)
@@ -45,17 +47,18 @@ class Analysis:
             metrics.batch.labels("faces").observe(looks)
 
         for offer, shot, sight, found in zip(offers, shots, sights, matches, strict=True):
-            camera = offer.camera
+            camera, captured = offer.camera, offer.frame.captured if offer.frame else time.time()
             offer.analysed.set()
-            metrics.frames.labels(camera.name, "analysed").inc()
-            metrics.frame_age.observe(time.time() - offer.frame.captured)
             metrics.passages.labels(camera.name).inc(camera.encounters.newcomers(sight))
             for look, match in camera.encounters.update(offer.offset_s, sight, found):
                 metrics.alarms.labels(camera.name).inc()
-                face = self._encoder.portrait(shot.image, sight.faces.points_xy[look.face])
-                self._raise_alarm(
-                    _alarm(offer, sight, look, match, matcher), match.name, jpeg(face)
-                )
+                face = jpeg(self._encoder.portrait(look.view.image, look.view.points_xy))
+                alarm = _alarm(camera.name, captured, look, match, matcher)
+                self._raise_alarm(alarm, match.name, face)
+            if not offer.frame:
+                continue
+            metrics.frames.labels(camera.name, "analysed").inc()
+            metrics.frame_age.observe(time.time() - captured)
             if annotator := self._annotators.get(camera.name):
                 pixels = self._encoder.backend.pixels(shot.image)
                 annotator.add(offer.offset_s, pixels, sight.faces, camera.encounters.named(sight))
@@ -77,16 +80,16 @@ def _match(
     ]
 
 
-def _alarm(offer: Offer, sight: Sight, look: Look, match: Match, matcher: Matcher) -> Alarm:
+def _alarm(camera: str, captured: float, look: Look, match: Match, matcher: Matcher) -> Alarm:
     return Alarm(
         id=new_id(),
         entry=match.entry,
-        camera=offer.camera.name,
-        time=round(offer.frame.captured, 3),
-        offset_s=round(offer.offset_s, 3),
+        camera=camera,
+        time=round(captured, 3),
+        offset_s=round(look.view.offset_s, 3),
         psi=psi(match.score),
         threshold=psi(match.threshold),
-        box=sight.faces.xyxy[look.face].round().astype(int).tolist(),
+        box=look.view.xyxy.round().astype(int).tolist(),
         rarity=match.rarity,
         far=matcher.far,
         profile=matcher.profile.id,

@@ -24,11 +24,11 @@ _RETRY_S = (0.25, 4.0)
 
 @dataclass(frozen=True)
 class Offer:
-    """A frame for analysis. Its offset runs on across reconnections."""
+    """A frame for analysis. Its offset runs on across reconnections. None ends a connection."""
 
     camera: "Camera"
     offset_s: float
-    frame: Frame
+    frame: Frame | None
     analysed: threading.Event = field(default_factory=threading.Event)
 
 
@@ -65,6 +65,7 @@ class Camera:
                 self._play(backend, started)
             except VideoError as error:
                 problem = str(error).removeprefix(f"{self.name}: ")
+            self._inbox.append(self.name, Offer(self, self._last_offset_s, None))
             if not self.plan.source.live:
                 self._become("ended", problem)
             if not self.plan.source.live or self.retired.is_set():

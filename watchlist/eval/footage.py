@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from watchlist.arrays import Bools, Floats
-from watchlist.compute.backend import Batch
+from watchlist.compute.backend import Batch, Frame
 from watchlist.compute.source import Source
 from watchlist.errors import DataError
 from watchlist.eval.rates import Rate, Trial, pool
@@ -16,13 +16,13 @@ from watchlist.gallery import crowd, evm
 from watchlist.gallery.profile import Profile
 from watchlist.progress import each
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.observe import Shot, Viewpoint, observe
-from watchlist.vision.quality import ENROL_MIN_PX, promise
-from watchlist.vision.track import Track
+from watchlist.vision.evidence import Person
+from watchlist.vision.observe import looks_in
+from watchlist.vision.quality import ENROL_MIN_PX
 
 MIN_PEOPLE, MAX_PASSAGES = 20, 5000
 _PERIOD_S = 0.095
-_FEWEST_LOOKS = 3
+_FEWEST_LOOKS = 2
 _FEWEST_PAIRS = 5
 # Lower than for photos, since a repeat visitor in poor video is less like themself.
 _SAME_VISITOR_COSINE = 0.55
@@ -30,12 +30,11 @@ _SAME_VISITOR_COSINE = 0.55
 
 @dataclass
 class Passage:
-    """One person's looks, and their best view as if it were to be enrolled."""
+    """One person's looks, and the template that their best view would give if it were enrolled."""
 
-    looks: list[Floats] = field(default_factory=list)
-    promise: float = 0.0
-    crop: Batch = None
-    template: Floats | None = None
+    looks: list[Floats]
+    promise: float
+    template: Floats
 
 
 def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passage]:
@@ -43,37 +42,30 @@ def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passag
     most = -(-MAX_PASSAGES // len(sources))
 
     def one(source: Source) -> list[Passage]:
-        found = []
-        for passage in _passages(source, encoder, side):
-            if passage.crop is not None and len(passage.looks) >= _FEWEST_LOOKS:
-                passage.template = encoder.templates(passage.crop, encoder.embed(passage.crop))[0]
-                found.append(replace(passage, crop=None))
-            if len(found) == most:
+        looks: dict[Person, list[Floats]] = defaultdict(list)
+        best: dict[Person, tuple[float, Batch]] = {}
+        for look in looks_in(encoder, _sampled(encoder.backend.decode(source)), side):
+            looks[look.person].append(look.vector)
+            view, (promise, _) = look.view, best.get(look.person, (0.0, None))
+            if view.xyxy[2] - view.xyxy[0] >= ENROL_MIN_PX and view.promise > promise:
+                best[look.person] = view.promise, encoder.crops([view.image], view.points_xy[None])
+            if len(best) == most:
                 break
-        return found
+        return [
+            Passage(looks[person], promise, encoder.templates(crop, encoder.embed(crop))[0])
+            for person, (promise, crop) in best.items()
+            if len(looks[person]) >= _FEWEST_LOOKS
+        ]
 
     return [passage for found in each(one, sources, "Watching recordings") for passage in found]
 
 
-def _passages(source: Source, encoder: Encoder, side: int) -> Iterator[Passage]:
-    viewpoint, due_s = Viewpoint(), 0.0
-    current: dict[Track, Passage] = defaultdict(Passage)
-    for frame in encoder.backend.decode(source):
-        if frame.offset_s < due_s:
-            continue
-        due_s, image = frame.offset_s + _PERIOD_S, frame.image()
-        (sight,) = observe(encoder, [Shot(viewpoint, frame.offset_s, image)], side)
-        for look in sight.looks:
-            track, face = sight.tracks[look.face], sight.faces[[look.face]]
-            if look.changed and track in current:
-                yield current.pop(track)
-            passage, worth = current[track], float(promise(face)[0] * face.score[0] ** 8)
-            passage.looks.append(look.vector)
-            if face.width[0] >= ENROL_MIN_PX and worth > passage.promise:
-                passage.promise, passage.crop = worth, encoder.crops([image], face.points_xy)
-        for track in [track for track in current if track not in viewpoint.tracker.tracks]:
-            yield current.pop(track)
-    yield from current.values()
+def _sampled(frames: Iterator[Frame]) -> Iterator[Frame]:
+    due_s = 0.0
+    for frame in frames:
+        if frame.offset_s >= due_s:
+            due_s = frame.offset_s + _PERIOD_S
+            yield frame
 
 
 def calibrate_site(base: Profile, passages: list[Passage]) -> tuple[Profile, list[Rate]]:

@@ -16,7 +16,7 @@ from watchlist.eval.simulate import Scene, Walker, film
 from watchlist.progress import each
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.evidence import RULE
-from watchlist.vision.observe import Shot, Viewpoint, observe
+from watchlist.vision.observe import looks_in
 from watchlist.vision.photos import read_photo
 
 _RANKS_A_CLIP = 6
@@ -68,23 +68,24 @@ class Studio:
             Walker(read_photo(self.data.paths[photo]).pixels, self.stills.xyxy[photo])
             for photo in photos[filmed]
         ]
-        viewpoint = Viewpoint()
         with tempfile.NamedTemporaryFile(suffix=".mp4") as clip:
             film(walkers, scene, Path(clip.name), seed)
-            for frame in self.encoder.backend.decode(Source("passages", "file", clip.name)):
-                looks = self._each_face(frame) if every_frame else self._tracked(frame, viewpoint)
-                for centre_xy, vector in looks:
-                    walker = scene.walker_at(frame.offset_s, centre_xy)
-                    if walker is not None and 0 <= walker < len(filmed):
-                        yield int(filmed[walker]), vector
+            frames = self.encoder.backend.decode(Source("passages", "file", clip.name))
+            for offset_s, xyxy, vector in (self._each_face if every_frame else self._tracked)(
+                frames
+            ):
+                walker = scene.walker_at(offset_s, (xyxy[:2] + xyxy[2:]) / 2)
+                if walker is not None and 0 <= walker < len(filmed):
+                    yield int(filmed[walker]), vector
 
-    def _tracked(self, frame: Frame, viewpoint: Viewpoint) -> Iterator[tuple[Floats, Floats]]:
-        (sight,) = observe(self.encoder, [Shot(viewpoint, frame.offset_s, frame.image())])
-        return ((sight.faces.centre_xy[look.face], look.vector) for look in sight.looks)
+    def _tracked(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats]]:
+        for look in looks_in(self.encoder, frames):
+            yield look.view.offset_s, look.view.xyxy, look.vector
 
-    def _each_face(self, frame: Frame) -> Iterator[tuple[Floats, Floats]]:
-        image = frame.image()
-        (faces,) = self.encoder.detector.in_frames([image])
-        if len(faces):
-            crops = self.encoder.align([image] * len(faces), faces.points_xy)
-            yield from zip(faces.centre_xy, unit(self.encoder.embed(crops)), strict=True)
+    def _each_face(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats]]:
+        for frame in frames:
+            (faces,) = self.encoder.detector.in_frames([image := frame.image()])
+            if len(faces):
+                crops = self.encoder.align([image] * len(faces), faces.points_xy)
+                for xyxy, vector in zip(faces.xyxy, unit(self.encoder.embed(crops)), strict=True):
+                    yield frame.offset_s, xyxy, vector

@@ -1,15 +1,19 @@
 """From video frames to looks: detect, track, embed the better views, and fuse them."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
 from watchlist.arrays import Floats
-from watchlist.compute.backend import Image
+from watchlist.compute.backend import Frame, Image
 from watchlist.vision.detect import FRAME_SIDE
 from watchlist.vision.encoder import Encoder
+from watchlist.vision.evidence import SMALL_PX, Person, View
 from watchlist.vision.faces import Faces
 from watchlist.vision.quality import promise
 from watchlist.vision.track import Track, Tracker
@@ -18,6 +22,8 @@ MIN_FACE_PX = 16
 _MIN_VIEW_SCORE = 0.75  # Below this, a face is mostly hidden or turned away.
 _MAX_VIEWS_A_FRAME = 32
 _VIEWS_AT_ONCE = 64
+_PATCH_PX = 112
+_NO_FACES = Faces(np.empty((0, 4)), np.empty((0, 5, 2)), np.empty(0))
 
 
 @dataclass(eq=False)
@@ -31,31 +37,30 @@ class Viewpoint:
 
 @dataclass(frozen=True)
 class Shot:
-    """A frame to analyse. One viewpoint's shots must come in order."""
+    """A frame to analyse, in its viewpoint's order. With no image, the video has ended."""
 
     viewpoint: Viewpoint
     offset_s: float
-    image: Image
+    image: Image | None
 
 
 @dataclass(frozen=True)
 class Look:
-    """A moment at which a track is compared with the list."""
+    """A moment at which someone is compared with the list, and the best view that led to it."""
 
-    face: int
+    person: Person
     vector: Floats
-    """Everything seen of this person so far, fused."""
-    changed: bool
-    """Whether the track is new, or someone else was on it at its last look."""
+    view: View
 
 
 @dataclass(frozen=True)
 class Sight:
-    """What one shot showed: every face, the track of each, and the looks that they gave."""
+    """What one shot showed. Its looks may be of small faces in earlier frames."""
 
     faces: Faces
-    tracks: list[Track]
-    looks: list[Look] = field(default_factory=list)
+    people: list[Person | None]
+    """Who each face is taken to be; None until a view of its track has been embedded."""
+    looks: list[Look]
 
 
 def observe(
@@ -65,40 +70,75 @@ def observe(
     timed: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> list[Sight]:
     """Analyse shots from any cameras as one batch. How they are batched changes no result."""
-    sights, views = [], []
     with timed("detect"):
-        detected = encoder.detector.in_frames([shot.image for shot in shots], side)
-    for shot, faces in zip(shots, detected, strict=True):
-        sight = Sight(faces, shot.viewpoint.tracker.update(shot.offset_s, faces))
-        sights.append(sight)
-        views += [(shot.image, sight, face, worth) for face, worth in _choose(shot, sight)]
+        images = [shot.image for shot in shots if shot.image is not None]
+        detected = iter(encoder.detector.in_frames(images, side))
+    steps = []
+    for shot in shots:
+        tracker, ended = shot.viewpoint.tracker, shot.image is None
+        lost = tracker.drop_lost(math.inf if ended else shot.offset_s)
+        due = [(track, view) for track in lost for view in track.schedule.release()]
+        faces = _NO_FACES if ended else next(detected)
+        tracks = tracker.update(shot.offset_s, faces)
+        steps.append((faces, tracks, due + _choose(encoder, shot, faces, tracks)))
 
-    for start in range(0, len(views), _VIEWS_AT_ONCE):
-        batch = views[start : start + _VIEWS_AT_ONCE]
-        points = np.array([sight.faces.points_xy[face] for _, sight, face, _ in batch])
-        with timed("embed"):
-            embeddings = encoder.embed(encoder.crops([image for image, *_ in batch], points))
-        for (_, sight, face, worth), embedding in zip(batch, embeddings, strict=True):
-            vector, changed = sight.tracks[face].evidence.add(embedding, worth)
-            sight.looks.append(Look(face, vector, changed))
+    with timed("embed"):
+        embeddings = iter(_embed(encoder, [view for _, _, due in steps for _, view in due]))
+    sights = []
+    for faces, tracks, due in steps:
+        views: dict[Person, list[View]] = defaultdict(list)
+        for track, view in due:
+            views[track.evidence.add(next(embeddings), view.promise)].append(view)
+        looks = [Look(p, p.vector, max(seen, key=lambda v: v.promise)) for p, seen in views.items()]
+        sights.append(Sight(faces, [track.evidence.current for track in tracks], looks))
     return sights
 
 
-def _choose(shot: Shot, sight: Sight) -> list[tuple[int, float]]:
-    """The faces to embed and their promise. In a crowd, those that waited longest go first."""
-    faces, tracks = sight.faces, sight.tracks
+def looks_in(encoder: Encoder, frames: Iterable[Frame], side: int = FRAME_SIDE) -> Iterator[Look]:
+    """Every look that one camera's frames give."""
+    viewpoint = Viewpoint()
+    shots = (Shot(viewpoint, frame.offset_s, frame.image()) for frame in frames)
+    for shot in chain(shots, [Shot(viewpoint, math.inf, None)]):
+        yield from observe(encoder, [shot], side)[0].looks
+
+
+def _choose(
+    encoder: Encoder, shot: Shot, faces: Faces, tracks: list[Track]
+) -> list[tuple[Track, View]]:
+    """The views to embed. In a crowd, the tracks that have waited longest go first."""
+    if shot.image is None or not len(faces):
+        return []
     usable = (faces.width >= shot.viewpoint.min_face_px) & (faces.score >= _MIN_VIEW_SCORE)
     place = faces.centre_xy / shot.image.shape[1::-1]
     for zone in shot.viewpoint.ignore:
         usable &= ~((place >= zone[:2]) & (place <= zone[2:])).all(axis=1)
-    worth = promise(faces).tolist()
-    wanted = [
-        face
-        for face in np.flatnonzero(usable).tolist()
-        if tracks[face].evidence.wants(shot.offset_s, worth[face], tracks[face].shaky)
-    ]
-    wanted.sort(key=lambda face: (tracks[face].evidence.viewed_s, -worth[face]))
-    del wanted[_MAX_VIEWS_A_FRAME:]
-    for face in wanted:
-        tracks[face].evidence.take(shot.offset_s, worth[face])
-    return [(face, worth[face]) for face in wanted]
+    worth, small = promise(faces).tolist(), (faces.width < SMALL_PX).tolist()
+    due: list[tuple[Track, View]] = []
+    for face in sorted(np.flatnonzero(usable), key=lambda face: tracks[face].schedule.embedded_s):
+        track = tracks[face]
+        if len(due) >= _MAX_VIEWS_A_FRAME:
+            break
+        if track.schedule.wants(shot.offset_s, worth[face], small[face], track.shaky):
+            image, points = shot.image, faces.points_xy[face]
+            if small[face]:
+                image, points = _patch(encoder, image, points)
+            view = View(shot.offset_s, faces.xyxy[face], worth[face], image, points)
+            due += [(track, view) for view in track.schedule.offer(view, small[face], track.shaky)]
+    return due
+
+
+def _patch(encoder: Encoder, image: Image, points_xy: Floats) -> tuple[Image, Floats]:
+    """The pixels around a small face, so that a waiting view does not hold on to its frame."""
+    shift = np.round(_PATCH_PX / 2 - points_xy.mean(axis=0))
+    (patch,) = encoder.backend.warp([image], np.c_[np.eye(2), shift][None], (_PATCH_PX, _PATCH_PX))
+    return patch, points_xy + shift
+
+
+def _embed(encoder: Encoder, views: list[View]) -> list[Floats]:
+    batches = (
+        views[start : start + _VIEWS_AT_ONCE] for start in range(0, len(views), _VIEWS_AT_ONCE)
+    )
+    crops = (
+        encoder.crops([v.image for v in b], np.array([v.points_xy for v in b])) for b in batches
+    )
+    return [embedding for batch in crops for embedding in encoder.embed(batch)]

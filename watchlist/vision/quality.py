@@ -24,7 +24,7 @@ def promise(faces: Faces) -> Floats:
 
 def weight(promised: float, embedding: Floats) -> float:
     """A view's weight in its track. Blur and occlusion shorten an embedding."""
-    return promised * float(np.linalg.norm(embedding)) ** 4
+    return promised**2 * float(np.linalg.norm(embedding)) ** 4
 
 
 def sharpness(crop: Pixels) -> float:

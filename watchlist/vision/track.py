@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from watchlist.arrays import Floats
-from watchlist.vision.evidence import Evidence
+from watchlist.vision.evidence import Evidence, Schedule
 from watchlist.vision.faces import Faces
 
 _LOST_AFTER_S = 0.7
@@ -21,6 +21,7 @@ class Track:
     width: float
     velocity_xy: Floats | None = None
     shaky: bool = False
+    schedule: Schedule = field(default_factory=Schedule)
     evidence: Evidence = field(default_factory=Evidence)
 
     def move(self, offset_s: float, centre_xy: Floats, width: float) -> None:
@@ -38,9 +39,15 @@ class Tracker:
         self.lost_after_s = max(_LOST_AFTER_S, 1.5 * period_s)
         self.tracks: list[Track] = []
 
+    def drop_lost(self, offset_s: float) -> list[Track]:
+        """Forget the tracks that have not been seen for too long, and return them."""
+        lost = [t for t in self.tracks if not 0 < offset_s - t.seen_s <= self.lost_after_s]
+        self.tracks = [track for track in self.tracks if track not in lost]
+        return lost
+
     def update(self, offset_s: float, faces: Faces) -> list[Track]:
         """The track of each face, in order. A face that continues none starts its own."""
-        self.tracks = [t for t in self.tracks if 0 < offset_s - t.seen_s <= self.lost_after_s]
+        self.drop_lost(offset_s)
         centres, widths = faces.centre_xy, faces.width
         assigned: dict[int, Track] = {}
         if self.tracks and len(faces):
