@@ -13,6 +13,10 @@ class ModelError(WatchlistError):
     """A model is missing, damaged, or not the one that stored data was made with."""
 
 
+class BackendError(WatchlistError):
+    """A back end cannot run here, or cannot run a model."""
+
+
 class PhotoError(WatchlistError):
     """A photo cannot be read, or does not show the one face that is needed."""
 

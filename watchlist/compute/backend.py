@@ -59,6 +59,8 @@ class Backend(Protocol):
     """Every method, and whatever it returns, may be called from any thread."""
 
     name: str
+    batch: int
+    """How many frames are worth analysing together."""
 
     def decode(self, source: Source) -> Iterator[Frame]:
         """Yield frames until the source ends. Raises `VideoError`."""
@@ -69,8 +71,8 @@ class Backend(Protocol):
     def pixels(self, image: Image) -> Pixels:
         """An image, or one item of a batch, in main memory."""
 
-    def network(self, graph: Path, pixels: PixelFormat) -> Network:
-        """Load an ONNX graph that takes one NCHW picture batch."""
+    def network(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> Network:
+        """Load an ONNX graph that takes one NCHW picture batch, of any size or `side` square."""
 
     def product(self, rows: Floats) -> Product:
         """Keep `rows` wherever products with them are quickest."""

@@ -36,6 +36,20 @@ def simplify(source: Path, target: Path) -> None:
     )
 
 
+def attributes(node: onnx.NodeProto) -> dict[str, Any]:
+    """A node's attributes as plain values."""
+    return {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+
+
+def constants_of(graph: onnx.GraphProto) -> Constants:
+    """The graph's weights, and the tensors of its Constant nodes."""
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "Constant" and "value" in (options := attributes(node)):
+            tensors[node.output[0]] = options["value"]
+    return {name: numpy_helper.to_array(tensor) for name, tensor in tensors.items()}
+
+
 def _fold(node: onnx.NodeProto, constants: Constants) -> bool:
     """Replace a node that only unpacks a weight with its result. True if it was one."""
     if not all(name in constants for name in node.input):
@@ -44,12 +58,12 @@ def _fold(node: onnx.NodeProto, constants: Constants) -> bool:
     if node.op_type == "Reshape":
         constants[node.output[0]] = values[0].reshape(values[1])
     elif node.op_type == "DequantizeLinear":
-        attributes = {attribute.name: attribute.i for attribute in node.attribute}
-        if not attributes.get("block_size"):
+        options = attributes(node)
+        if not options.get("block_size"):
             return False
         weights, scales, zeros = values
-        axis = attributes.get("axis", 1)
-        block = np.arange(weights.shape[axis]) // attributes["block_size"]
+        axis = options.get("axis", 1)
+        block = np.arange(weights.shape[axis]) // options["block_size"]
         centred = weights.astype(np.float32) - zeros.take(block, axis)
         constants[node.output[0]] = centred * scales.take(block, axis)
     else:

@@ -10,10 +10,13 @@ from watchlist.arrays import Floats, Pixels
 from watchlist.compute.backend import Frame, Network, PixelFormat, Product
 from watchlist.compute.cpu import network, video
 from watchlist.compute.source import Source
+from watchlist.compute.window import reduction, window
 
 
 class CpuBackend:
     """See `Backend` for what each method does."""
+
+    batch = 8
 
     def __init__(self) -> None:
         cv2.setNumThreads(1)
@@ -31,7 +34,7 @@ class CpuBackend:
     def pixels(self, image: Pixels) -> Pixels:
         return image
 
-    def network(self, graph: Path, pixels: PixelFormat) -> Network:
+    def network(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> Network:
         return network.OpenVinoNetwork(graph, pixels)
 
     def product(self, rows: Floats) -> Product:
@@ -40,18 +43,9 @@ class CpuBackend:
 
 def _reduced(image: Pixels, matrix: Floats, size: tuple[int, int]) -> tuple[Pixels, Floats]:
     """Average the needed part of the image down first, where sampling it would alias."""
-    factor = int(1.001 / np.hypot(*matrix[0, :2]))
-    if factor < 2:
+    factor = reduction(matrix)
+    if factor < 2 or not (found := window(image.shape, matrix, size, factor)):
         return image, matrix
-    width, height = size
-    corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]])
-    reach = corners @ cv2.invertAffineTransform(matrix).T
-    start = np.maximum(reach.min(axis=0) - factor, 0).astype(int)
-    end = np.minimum(reach.max(axis=0) + 2 * factor, image.shape[1::-1]).astype(int)
-    columns, rows = (end - start) // factor
-    if min(columns, rows) < 1:
-        return image, matrix
-    part = image[start[1] :, start[0] :][: rows * factor, : columns * factor]
-    small = np.asarray(cv2.resize(part, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
-    first_centre = start + (factor - 1) / 2
-    return small, np.c_[matrix[:, :2] * factor, matrix[:, :2] @ first_centre + matrix[:, 2]]
+    part = image[found[0]]
+    blocks = part.shape[1] // factor, part.shape[0] // factor
+    return np.asarray(cv2.resize(part, blocks, interpolation=cv2.INTER_AREA), np.uint8), found[1]

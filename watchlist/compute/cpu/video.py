@@ -11,6 +11,7 @@ from typing import cast
 import av
 import cv2
 import numpy as np
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from numpy.typing import NDArray
 
@@ -54,30 +55,35 @@ class DecodedFrame:
         luma = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)[
             : raw.height, : raw.width
         ]
-        step = max(max(luma.shape) // _THUMBNAIL_SIDE, 1)
-        size = max(raw.width // step, 1), max(raw.height // step, 1)
-        return np.asarray(cv2.resize(luma, size), np.uint8)
+        return np.asarray(cv2.resize(luma, self.thumbnail_size), np.uint8)
+
+    @property
+    def thumbnail_size(self) -> tuple[int, int]:
+        """Its width and height."""
+        step = max(max(self.raw.width, self.raw.height) // _THUMBNAIL_SIDE, 1)
+        return max(self.raw.width // step, 1), max(self.raw.height // step, 1)
 
 
-def decode(source: Source) -> Iterator[DecodedFrame]:
+def decode(source: Source, hardware: HWAccel | None = None) -> Iterator[DecodedFrame]:
     """Yield a source's frames. A damaged file yields what it can, and then raises."""
     try:
-        with _open(source) as container:
+        with _open(source, hardware) as container:
             yield from _frames(container, source)
     except av.FFmpegError as error:
         # The exception's own text and its traceback hold the URL's password.
         raise VideoError(f"{source.name}: {error.strerror}") from None
 
 
-def _open(source: Source) -> InputContainer:
+def _open(source: Source, hardware: HWAccel | None) -> InputContainer:
     if source.kind == "file":
-        return av.open(f"file:{source.location}", metadata_errors="replace")
+        return av.open(f"file:{source.location}", metadata_errors="replace", hwaccel=hardware)
     return av.open(
         source.location,
         format="v4l2" if source.kind == "device" else None,
         options=_STREAM_OPTIONS,
         timeout=(_OPEN_S, _READ_S),
         metadata_errors="replace",
+        hwaccel=hardware,
     )
 
 
