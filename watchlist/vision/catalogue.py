@@ -1,15 +1,19 @@
 """The models that the product knows: source, hash, licence and input convention."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from watchlist.compute.backend import PixelFormat
+from watchlist.errors import ModelError
 
 Points = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
 class Model:
-    """A published ONNX file. `urls` are its makers' own, tried in order."""
+    """A published ONNX file. `urls` are its makers' own, tried in order.
+
+    With no `urls`, the user imports it. With no `sha256`, it is whichever weights they import.
+    """
 
     name: str
     file: str
@@ -67,3 +71,47 @@ SFACE = Embedder(
 )
 
 MODELS = (YUNET, SFACE)
+"""The defaults."""
+
+AURAFACE = Embedder(
+    name="auraface",
+    file="glintr100.onnx",
+    sha256="a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
+    urls=("https://huggingface.co/fal/AuraFace-v1/resolve/main/glintr100.onnx",),
+    licence="Apache-2.0",
+    pixels=PixelFormat(rgb=True, mean=(127.5, 127.5, 127.5), scale=127.5),
+    side=112,
+    template=FIVE_POINTS,
+)
+
+ARCFACE = replace(
+    AURAFACE,
+    name="arcface",
+    file="w600k_r50.onnx",
+    sha256="4c06341c33c2ca1f86781dab0e829f88ad5b64be9fba56e56bc9ebdefc619e43",
+    urls=(),
+    licence="non-commercial research only (InsightFace)",
+)
+
+CUSTOM = replace(ARCFACE, name="custom", file="custom.onnx", sha256="", licence="your own")
+
+VGG_FACE = Embedder(
+    name="vgg-face",
+    file="vgg-face.onnx",
+    sha256="",
+    urls=(),
+    licence="non-commercial research only (Visual Geometry Group, Oxford)",
+    pixels=PixelFormat(rgb=True, mean=(129.1863, 104.7624, 93.5940), scale=256.0),
+    side=224,
+    template=((82.0, 112.0), (142.0, 112.0)),
+)
+
+EMBEDDERS = (SFACE, AURAFACE, ARCFACE, VGG_FACE, CUSTOM)
+
+
+def embedder_named(name: str) -> Embedder:
+    """The catalogue's embedder of this name."""
+    named = {embedder.name: embedder for embedder in EMBEDDERS}
+    if name not in named:
+        raise ModelError(f"there is no embedder {name}; choose from {', '.join(named)}")
+    return named[name]

@@ -8,7 +8,7 @@ import numpy as np
 from watchlist.arrays import Floats, Pixels, unit
 from watchlist.compute.backend import Backend, Batch, Image
 from watchlist.vision.align import similarity
-from watchlist.vision.catalogue import FIVE_POINTS, SFACE, YUNET, Embedder
+from watchlist.vision.catalogue import FIVE_POINTS, SFACE, YUNET, Embedder, embedder_named
 from watchlist.vision.detect import MIN_SCORE, Detector
 from watchlist.vision.weights import ModelFiles
 
@@ -28,6 +28,11 @@ def fingerprint(embedder: Embedder) -> str:
     return f"{embedder.name}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
 
 
+def embedder_of(fingerprint: str) -> Embedder:
+    """The embedder that a fingerprint names, or for an empty one the default."""
+    return embedder_named(fingerprint.rpartition("-")[0]) if fingerprint else SFACE
+
+
 class Encoder:
     """A detector and an embedder on one back end. Safe to share between threads."""
 
@@ -38,12 +43,13 @@ class Encoder:
         embedder: Embedder = SFACE,
         min_score: float = MIN_SCORE,
     ) -> None:
+        embedder = files.pinned(embedder)
         detector_graph, embedder_graph = files.graphs([YUNET, embedder])
         self.backend = backend
         self.detector = Detector(backend, backend.network(detector_graph, YUNET.pixels), min_score)
         self.fingerprint = fingerprint(embedder)
         self._embedder = embedder
-        self._network = backend.network(embedder_graph, embedder.pixels)
+        self._network = backend.network(embedder_graph, embedder.pixels, embedder.side)
 
     def align(self, images: Sequence[Image], points_xy: Floats) -> Batch:
         """The embedder's crop for each face, one face for each image given."""

@@ -1,8 +1,9 @@
 """Finds, downloads and prepares the catalogue's model files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from watchlist.download import download, sha256
 from watchlist.errors import DataError, ModelError
@@ -10,6 +11,8 @@ from watchlist.files import replacing
 from watchlist.vision.catalogue import Model
 
 _GRAPH_FORMAT = 1
+
+Kind = TypeVar("Kind", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,23 @@ class ModelFiles:
         path = self.folder / model.file
         if not path.is_file():
             return "missing"
-        return "ready" if sha256(path) == model.sha256 else "damaged"
+        return "ready" if not model.sha256 or sha256(path) == model.sha256 else "damaged"
+
+    def pinned(self, model: Kind) -> Kind:
+        """The model with its hash, which for imported weights is that of their file."""
+        if model.sha256:
+            return model
+        self.fetch([model])
+        return replace(model, sha256=sha256(self.folder / model.file))
 
     def fetch(self, models: Sequence[Model]) -> None:
         """Make every file ready, or name all those that are not and where they belong."""
         wanted = {model: state for model in models if (state := self.state(model)) != "ready"}
+        if own := next((model for model in wanted if not model.urls), None):
+            raise ModelError(
+                f"{self.folder / own.file} is {wanted[own]}; "
+                f"run `watchlist models import {own.name} FILE`"
+            )
         cause = ""
         if not self.supplied:
             try:
@@ -51,7 +66,7 @@ class ModelFiles:
     def graphs(self, models: Sequence[Model]) -> list[Path]:
         """Each model as a plain float graph, converted on first use."""
         self.fetch(models)
-        return [self._graph(model) for model in models]
+        return [self._graph(self.pinned(model)) for model in models]
 
     def _graph(self, model: Model) -> Path:
         path = self.cache / "graphs" / f"{model.name}-{model.sha256[:12]}-{_GRAPH_FORMAT}.onnx"
