@@ -38,8 +38,9 @@ def load_config(**flags: object) -> Config:
     values = _read(file) if file else {}
     if file and isinstance(values.get("models"), str):
         values["models"] = file.parent / Path(values["models"]).expanduser()
+    environment = {"models": models, "backend": os.environ.get("WATCHLIST_BACKEND") or None}
     values |= {
-        key: value for key, value in {"models": models, **flags}.items() if value is not None
+        key: value for key, value in (*environment.items(), *flags.items()) if value is not None
     }
     try:
         settings = Settings.model_validate(values)

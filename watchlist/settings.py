@@ -96,6 +96,7 @@ Zone = Annotated[tuple[Share, Share, Share, Share], AfterValidator(_box)]
 Fps = Annotated[float, Field(ge=0)]
 FacePixels = Annotated[int, Field(ge=16)]
 Positive = Annotated[float, Field(gt=0)]
+BackendName = Literal["auto", "cpu", "tensorrt", "torch"]
 
 
 class Camera(Section):
@@ -207,6 +208,7 @@ class Settings(Section):
     min_face: FacePixels = 16
     passage_gap_s: Positive = 10
     models: Path | None = None
+    backend: BackendName = "auto"
     cameras: tuple[Camera, ...] = ()
     detection: Detection = Field(default_factory=Detection)
     redis: Redis = Field(default_factory=Redis)

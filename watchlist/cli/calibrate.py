@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from watchlist.cli.context import author, load_encoder, open_store
+from watchlist.cli.context import author, list_embedder, load_encoder, model_files, open_store
 from watchlist.cli.output import Json, json_lines, note, say, table
 from watchlist.config import Config, load_config
 from watchlist.errors import DataError
@@ -139,14 +139,12 @@ def activate_file(file: Annotated[Path, typer.Argument(metavar="FILE.npz")]) -> 
     """Use a profile that `calibrate --output` saved."""
     from watchlist.gallery import profiles
     from watchlist.gallery.profile import Profile
-    from watchlist.vision.catalogue import SFACE
     from watchlist.vision.encoder import fingerprint
     from watchlist.vision.evidence import RULE
 
-    profile = profiles.check_profile(
-        Profile.from_bytes(file.read_bytes()), fingerprint(SFACE), RULE
-    )
-    profiles.activate(open_store(), profile, author())
+    profile, store = Profile.from_bytes(file.read_bytes()), open_store()
+    encoder = fingerprint(model_files(store.config).pinned(list_embedder(store)))
+    profiles.activate(store, profiles.check_profile(profile, encoder, RULE), author())
     say(f"Profile {profile.id}, from {profile.origin}, is active.")
 
 

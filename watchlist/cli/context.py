@@ -14,8 +14,10 @@ from watchlist.config import Config, load_config
 from watchlist.errors import WatchlistError
 from watchlist.gallery.store import alarms, entries, erasure
 from watchlist.gallery.store.store import Store
+from watchlist.settings import BackendName
 
 if TYPE_CHECKING:
+    from watchlist.vision.catalogue import Embedder
     from watchlist.vision.encoder import Encoder
     from watchlist.vision.weights import ModelFiles
 
@@ -44,6 +46,9 @@ Far = Annotated[
         show_default="0.001",
     ),
 ]
+BackendChoice = Annotated[
+    BackendName | None, typer.Option(help="What computes.", show_default="auto")
+]
 Person = Annotated[
     str, typer.Argument(help="A listed name, or an id.", autocompletion=_complete_name)
 ]
@@ -65,12 +70,21 @@ def model_files(config: Config) -> "ModelFiles":
     return ModelFiles(config.cache / "models", config.settings.models)
 
 
-def load_encoder(config: Config) -> "Encoder":
-    """The encoder, on the CPU. Its models are downloaded if they are missing."""
-    from watchlist.compute.cpu.backend import CpuBackend
+def list_embedder(store: Store) -> "Embedder":
+    """The embedder that the list was made with."""
+    from watchlist.vision.encoder import embedder_of
+
+    return embedder_of(entries.encoder(store))
+
+
+def load_encoder(config: Config, embedder: "Embedder | None" = None) -> "Encoder":
+    """The list's encoder, or one with this embedder. Missing models are downloaded."""
+    from watchlist.compute.choose import open_backend
     from watchlist.vision.encoder import Encoder
 
-    return Encoder(CpuBackend(), model_files(config), min_score=config.settings.detection.min_score)
+    settings = config.settings
+    backend, embedder = open_backend(settings.backend), embedder or list_embedder(Store(config))
+    return Encoder(backend, model_files(config), embedder, settings.detection.min_score)
 
 
 def author() -> str:

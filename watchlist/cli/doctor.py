@@ -1,13 +1,31 @@
 """`doctor`."""
 
-from typing import Annotated
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from redis import RedisError
 
-from watchlist.cli.context import load_encoder
+from watchlist.cli.context import list_embedder, load_encoder
 from watchlist.cli.output import Json, json_lines, table
+from watchlist.config import Config
+from watchlist.errors import WatchlistError
+from watchlist.gallery.store.store import Store
+
+if TYPE_CHECKING:
+    from watchlist.vision.encoder import Encoder
 
 app = typer.Typer()
+
+
+def _encoder(config: Config) -> "Encoder":
+    """With no store, which is a finding of its own, cameras are checked with the default."""
+    from watchlist.vision.catalogue import SFACE
+
+    embedder = SFACE
+    with suppress(WatchlistError, RedisError, OSError):
+        embedder = list_embedder(Store(config, timeout_s=5))
+    return load_encoder(config, embedder)
 
 
 @app.command()
@@ -22,7 +40,7 @@ def doctor(
     """Check the config, models, Redis and cameras, and whether faces are large enough."""
     from watchlist.daemon.doctor import examine
 
-    findings = list(examine(load_encoder, sources or [], seconds))
+    findings = list(examine(_encoder, sources or [], seconds))
     if as_json:
         json_lines(map(vars, findings))
     else:

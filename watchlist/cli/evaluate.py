@@ -40,13 +40,16 @@ def _dataset(config: Config, folder: Path | None) -> "Dataset":
     return Dataset.read(folder or fetch_lfw(config.cache / "datasets"))
 
 
-def _profile(file: Path | None, encoder: "Encoder") -> "Profile":
+def _profile(config: Config, file: Path | None) -> tuple["Profile", "Encoder"]:
+    """The profile to measure, and the encoder that it was made for."""
     from watchlist.gallery.profile import Profile
     from watchlist.gallery.profiles import check_profile
+    from watchlist.vision.encoder import embedder_of
     from watchlist.vision.evidence import RULE
 
     profile = Profile.from_bytes(file.read_bytes()) if file else Profile.shipped()
-    return check_profile(profile, encoder.fingerprint, RULE)
+    encoder = load_encoder(config, embedder_of(profile.encoder))
+    return check_profile(profile, encoder.fingerprint, RULE), encoder
 
 
 @app.command()
@@ -67,13 +70,13 @@ def lfw(
 
     config = load_config()
     data = _dataset(config, folder)
-    split, encoder = Split.of(data), load_encoder(config)
+    split = Split.of(data)
     if split.counts != FULL_COUNTS:
         note(
             f"warning: this is not the whole of LFW, so the figures are not the protocol's:"
             f" it gives {split.counts}, where LFW gives {FULL_COUNTS}"
         )
-    measured = _profile(profile, encoder)
+    measured, encoder = _profile(config, profile)
     stills = embed_photos(data, encoder, split.gallery, embedding_cache(config, data))
     report = Evaluation(data, split, stills, measured).run()
     if as_json:
@@ -143,8 +146,8 @@ def passages(
 
     scenes = [Scene(*_widths(text), round(seconds * FPS), crf=crf) for text in size or ["20-34"]]
     config = load_config(far=far)
-    data, encoder = _dataset(config, folder), load_encoder(config)
-    measured, cache = _profile(profile, encoder), embedding_cache(config, data)
+    data, (measured, encoder) = _dataset(config, folder), _profile(config, profile)
+    cache = embedding_cache(config, data)
     stills = embed_photos(data, encoder, data.number < ENROLLED_PHOTOS, cache)
     studio = Studio(data, stills, encoder, cache)
     experiment = Experiment(studio, measured, config.settings.far, strangers, photo_px)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from watchlist.cli.context import Far, load_encoder, open_store
+from watchlist.cli.context import BackendChoice, Far, load_encoder, open_store
 from watchlist.cli.enrol import Photos
 from watchlist.cli.output import Json, complain, json_lines, note, say
 from watchlist.config import load_config
@@ -21,13 +21,14 @@ def identify(
     photos: Photos,
     far: Far = None,
     lists: Annotated[list[str] | None, typer.Option("--list", help="Only this list.")] = None,
+    backend: BackendChoice = None,
     as_json: Json = False,
 ) -> None:
     """Say who, if anyone listed, each face in the photos is. Nothing is stored."""
     from watchlist.enrol.identify import Identifier
     from watchlist.progress import each
 
-    config = load_config(far=far)
+    config = load_config(far=far, backend=backend)
     scope = tuple(list_names(lists)) if lists else ()
     identifier = Identifier(open_store(config), load_encoder(config), scope)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watchlist.cli.alarms import describe
-from watchlist.cli.context import Far, author, load_encoder
+from watchlist.cli.context import BackendChoice, Far, author, load_encoder
 from watchlist.cli.output import Json, complain, json_lines, say
 from watchlist.config import load_config
 from watchlist.errors import VideoError
@@ -49,6 +49,7 @@ def run(
         typer.Option(metavar="OUT.mp4", help="Write a video of the alarms, others' faces blurred."),
     ] = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Take one Nth of the cameras.")] = "0/1",
+    backend: BackendChoice = None,
     as_json: Json = False,
     quiet: Annotated[
         bool, typer.Option("--quiet", help="Print no alarms, so that no log keeps a name.")
@@ -72,7 +73,7 @@ def run(
             say(describe(alarm, name))
 
     _log_to_stderr(log_json)
-    config, (plans, _) = load_config(far=far), plan()
+    config, (plans, _) = load_config(far=far, backend=backend), plan()
     outputs = _outputs(annotate, plans) if annotate else {}
     store, encoder = Store(config, _REDIS_TIMEOUT_S), load_encoder(config)
     with ExitStack() as stack:

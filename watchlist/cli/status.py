@@ -20,6 +20,8 @@ def _facts(store: Store) -> dict[str, Any]:
     config, profile = store.config, active_profile(store)
     far, listed = config.settings.far, entries.count(store)
     watched = listed - store.redis.scard(keys.IGNORED)
+    encoder = entries.encoder(store) or profile.encoder
+    threshold = psi(profile.threshold("passages", far, watched))
     return {
         "home": str(config.home),
         "config": config.file and str(config.file),
@@ -28,9 +30,10 @@ def _facts(store: Store) -> dict[str, Any]:
         "ignored": listed - watched,
         "list_version": store.version(),
         "far": far,
-        "threshold": psi(profile.threshold("passages", far, watched)),
+        "threshold": threshold if encoder == profile.encoder else None,
         "extrapolated": profile.extrapolates("passages", far, watched),
         "profile": {"id": profile.id, "origin": profile.origin, "encoder": profile.encoder},
+        "encoder": encoder,
         "pending_alarms": alarms.pending_count(store),
         "dead_letters": store.redis.hlen(keys.DEAD_LETTERS),
         "daemons": daemons.running(store),
@@ -45,12 +48,16 @@ def status(as_json: Json = False) -> None:
         json_lines([facts])
         return
     basis = "rests on the fitted tail, beyond the data" if facts["extrapolated"] else "is measured"
+    threshold = "none: this encoder has no profile; run `watchlist calibrate DIR`"
+    if facts["threshold"] is not None:
+        threshold = f"psi {facts['threshold']:.4g}, which {basis}"
     rows = [
         ("Config", facts["config"] or "none; defaults apply"),
         ("State", f"{facts['home']}, {facts['redis']} Redis"),
         ("List", "{entries:,} entries, {ignored:,} of them ignored".format(**facts)),
         ("Target", f"{facts['far']:g} false alarms for each passing stranger"),
-        ("Threshold", f"psi {facts['threshold']:.4g}, which {basis}"),
+        ("Encoder", facts["encoder"]),
+        ("Threshold", threshold),
         ("Profile", "{id}, from {origin}".format(**facts["profile"])),
         ("Alarms", "{pending_alarms:,} to check, {dead_letters:,} dead letters".format(**facts)),
     ]

@@ -34,13 +34,13 @@ class Inbox(Generic[Item]):
             self._waiting.setdefault(sender, deque()).append(item)
             self._changed.notify_all()
 
-    def take(self, timeout_s: float) -> list[Item]:
+    def take(self, timeout_s: float, most: int = BATCH) -> list[Item]:
         """Whatever is waiting, up to a batch. The sender served longest ago goes first."""
         batch: list[Item] = []
         with self._changed:
             self._changed.wait_for(lambda: any(self._waiting.values()), timeout_s)
             while turns := [sender for sender, items in self._waiting.items() if items][
-                : BATCH - len(batch)
+                : most - len(batch)
             ]:
                 for sender in turns:
                     self._waiting[sender] = items = self._waiting.pop(sender)

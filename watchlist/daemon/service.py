@@ -85,7 +85,7 @@ class Service:
         try:
             while not (self._stop_asked or self._workers.stopping.is_set()):
                 ended = bool(self._readers) and all(c.state == "ended" for c in self._readers)
-                if offers := self._inbox.take(timeout_s=0 if ended else 0.25):
+                if offers := self._inbox.take(0 if ended else 0.25, self._encoder.backend.batch):
                     self._analysis.run(offers, self._matcher)
                 elif ended:
                     break

@@ -51,7 +51,7 @@ def export(store: Store, path: Path, author: str, person: Entry | None = None) -
                         archive.writestr(f"alarms/{case.alarm.id}.jpg", face)
                     yield {"alarm": vars(case.alarm), "review": vars(case.review)}
 
-        encoder = (store.redis.get(keys.ENCODER) or b"").decode()
+        encoder = entries.encoder(store)
         write_lines("manifest", [{"format": FORMAT, "encoder": encoder, "whole": not person}])
         write_lines("entries", entry_rows())
         write_lines("alarms", alarm_rows())
@@ -154,7 +154,7 @@ def _restore_settings(store: Store, pipe: Redis, archive: _Archive) -> dict[str,
 
 
 def _restore_entries(store: Store, archive: _Archive, batch: list[Entry], author: str) -> int:
-    space = active_profile(store).space
+    space = active_profile(store).space_for(archive.encoder)
     missing: list[Entry] = []
 
     def change(pipe: Redis) -> dict[str, Any] | None:

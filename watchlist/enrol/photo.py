@@ -52,7 +52,7 @@ def vectors(photos: list[StoredPhoto]) -> Floats:
     return np.array([np.frombuffer(photo.vector, "<f4") for photo in photos])
 
 
-def model_of(photos: list[StoredPhoto], space: Space) -> bytes:
+def model_of(photos: list[StoredPhoto], space: Space | None) -> bytes:
     """A person's stored model: the mean of their photos' vectors, with its κ and λ."""
     return pack_models(unit(vectors(photos).sum(axis=0))[None], space)[0]
 

@@ -7,27 +7,26 @@ from redis import Redis
 from watchlist.enrol.photo import embed_again, model_of
 from watchlist.errors import EntryError
 from watchlist.gallery.profile import Profile
-from watchlist.gallery.profiles import active_profile, check_profile
+from watchlist.gallery.profiles import favouring
 from watchlist.gallery.store import entries, erasure, keys
 from watchlist.gallery.store.records import Entry, StoredPhoto
 from watchlist.gallery.store.store import Store, announce
 from watchlist.progress import each
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.evidence import RULE
 
 
 def reembed(store: Store, encoder: Encoder, author: str) -> int:
     """Swap every template in one step, and return how many.
 
-    Profiles made for another encoder are dropped in the same step, for the shipped one.
+    The encoder's latest profile becomes active in the same step. Those of others are kept.
     """
-    version, profile = store.version(), active_profile(store)
-    if stale := profile.encoder != encoder.fingerprint:
-        profile = check_profile(Profile.shipped(), encoder.fingerprint, RULE)
+    version, profiles = store.version(), favouring(store, encoder.fingerprint)
+    profile = profiles[0] if profiles else Profile.shipped()
+    space = profile.space_for(encoder.fingerprint)
 
     def again(entry: Entry) -> tuple[str, list[StoredPhoto], bytes]:
         photos = [embed_again(encoder, photo) for photo in entries.photos(store, entry)]
-        return entry.id, photos, model_of(photos, profile.space)
+        return entry.id, photos, model_of(photos, space)
 
     made = list(each(again, list(entries.starting_with(store)), "Embedding the list"))
 
@@ -36,11 +35,13 @@ def reembed(store: Store, encoder: Encoder, author: str) -> int:
             raise EntryError("the list changed meanwhile, so nothing was swapped; run this again")
         for entry_id, photos, model in made:
             entries.put_face(pipe, entry_id, photos, model, encoder.fingerprint)
-        if stale:
-            pipe.delete(keys.PROFILES)
+        pipe.set(keys.ENCODER, encoder.fingerprint)
+        pipe.delete(keys.PROFILES)
+        for kept in profiles:
+            pipe.rpush(keys.PROFILES, kept.to_bytes())
         erasure.mark(pipe)
         announce(pipe, None)
-        return {"encoder": encoder.fingerprint, "profile": profile.id}
+        return {"encoder": encoder.fingerprint, "profile": profile.id if space else None}
 
     store.commit(author, "reembed", change)
     erasure.scrub(store)

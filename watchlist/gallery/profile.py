@@ -91,6 +91,10 @@ class Profile:
         """Names the profile in alarms and in the audit log."""
         return hashlib.sha256((self.space.id + self._header()).encode()).hexdigest()[:12]
 
+    def space_for(self, encoder: str) -> Space | None:
+        """Where that encoder's templates are fitted; None if the profile is another's."""
+        return self.space if encoder == self.encoder else None
+
     def threshold(self, kind: Kind, far: float, templates: int) -> float:
         """The score at which a list of this size holds the false alarm rate."""
         return self.tails[kind].score_at(MARGIN * far / max(templates, 1)) + self._shift(kind)

@@ -21,7 +21,12 @@ def active_profile(store: Store, place: int = 0) -> Profile:
 
 def check_profile(profile: Profile, encoder: str, rule: int) -> Profile:
     """Refuse a profile whose thresholds were measured on different scores."""
-    if (profile.encoder, profile.rule) != (encoder, rule):
+    if profile.encoder != encoder:
+        raise ModelError(
+            f"the profile is for {profile.encoder}, and this is {encoder}; "
+            "run `watchlist calibrate DIR` on a folder of people, such as LFW"
+        )
+    if profile.rule != rule:
         raise ModelError(
             f"the profile is for {profile.encoder}, rule {profile.rule}, and this is {encoder}, "
             f"rule {rule}; run `watchlist calibrate` or `watchlist profile rollback`"
@@ -49,16 +54,30 @@ def roll_back(store: Store, author: str) -> Profile:
     def change(pipe: Redis) -> dict[str, Any]:
         if not store.redis.llen(keys.PROFILES):
             raise DataError("the shipped profile is active, and there is none before it")
+        earlier = active_profile(store, 1)
+        if entries.encoder(store) not in ("", earlier.encoder):
+            raise DataError(f"the profile before this one is for {earlier.encoder}, not this list")
         pipe.lpop(keys.PROFILES)
-        return _switch(store, pipe, active_profile(store, 1))
+        return _switch(store, pipe, earlier)
 
     store.commit(author, "roll-back-profile", change)
     return active_profile(store)
 
 
+def favouring(store: Store, encoder: str) -> list[Profile]:
+    """Every stored profile, with this encoder's first. The shipped one comes after its others."""
+    stored = [Profile.from_bytes(each) for each in store.redis.lrange(keys.PROFILES, 0, -1)]
+    shipped = Profile.shipped()
+    others = [profile for profile in stored if profile.encoder != encoder]
+    own = [profile for profile in stored if profile.encoder == encoder]
+    if others and shipped.encoder == encoder and shipped.id not in {each.id for each in own}:
+        own.append(shipped)
+    return own + others
+
+
 def _switch(store: Store, pipe: Redis, profile: Profile) -> dict[str, Any]:
     space = profile.space
-    if (store.redis.get(keys.ENCODER) or b"").decode() == profile.encoder:
+    if entries.encoder(store) == profile.encoder:
         models = store.redis.hscan_iter(keys.MODELS, count=5000)
         stale = {id_: model for id_, model in models if not model.startswith(space.id.encode())}
         for id_, row in zip(stale, unpack_models(list(stale.values()), space), strict=True):

@@ -26,11 +26,12 @@ def _layout(dimensions: int) -> np.dtype[np.void]:
     )
 
 
-def pack_models(templates: Floats, space: Space) -> list[bytes]:
-    """Fit each template, and return it as it is stored."""
+def pack_models(templates: Floats, space: Space | None) -> list[bytes]:
+    """Fit each template, and return it as it is stored. With no space, fitting waits for one."""
     rows = np.zeros(len(templates), _layout(templates.shape[1]))
-    rows["space"], rows["template"] = space.id, templates
-    rows["kappa"], rows["lambda"] = space.weibulls(templates)
+    rows["template"] = templates
+    if space:
+        rows["space"], (rows["kappa"], rows["lambda"]) = space.id, space.weibulls(templates)
     return [row.tobytes() for row in rows]
 
 

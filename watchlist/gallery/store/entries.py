@@ -71,13 +71,19 @@ def photos(store: Store, entry: Entry) -> list[StoredPhoto]:
     return [StoredPhoto(*row) for row in zip(entry.photos, jpegs, vectors, strict=True) if row[1]]
 
 
+def encoder(store: Store) -> str:
+    """The fingerprint of the list's encoder. Empty until one is used or chosen."""
+    return str((store.redis.get(keys.ENCODER) or b"").decode())
+
+
 def check_encoder(store: Store, fingerprint: str) -> None:
     """Refuse to mix vectors from different encoders."""
-    stored = (store.redis.get(keys.ENCODER) or b"").decode()
+    stored = encoder(store)
     if stored != fingerprint and count(store):
         raise ModelError(
             f"the list was embedded with {stored}, and this is {fingerprint}; "
-            "run `watchlist models reembed`"
+            f"run `watchlist models switch {fingerprint.rpartition('-')[0]}` to use that, "
+            "or restart a daemon that began before a switch"
         )
 
 
