@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-parts test-all lint benchmark clean
+.PHONY: install demo test test-parts test-all test-gpu lint benchmark clean
 
 install: .venv/.installed
 
@@ -9,7 +9,7 @@ demo: .venv/.installed
 	$(BIN)/watchlist demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto -m "not parts"
+	$(BIN)/pytest -n auto -m "not parts and not gpu"
 
 # Against a real RTSP server, Redis, broker, Prometheus and browser, and the reference libraries.
 test-parts: .venv/.dev
@@ -17,6 +17,10 @@ test-parts: .venv/.dev
 	$(BIN)/pytest -n auto -m parts
 
 test-all: test test-parts
+
+# Needs an NVIDIA card, and the gpu extra. docs/gpu.md has the way for a machine with no network.
+test-gpu: .venv/.dev
+	$(BIN)/pytest -m gpu
 
 lint: .venv/.dev
 	$(BIN)/ruff check

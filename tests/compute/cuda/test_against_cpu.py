@@ -1,0 +1,37 @@
+import os
+
+import numpy as np
+import pytest
+
+from tests.compute.cuda import pipeline
+from tests.compute.cuda.backends import TENSORS, encoder_named, on_cpu_tensors
+from tests.compute.cuda.graphs import cosines
+from tests.support import models
+from watchlist.vision.encoder import Encoder
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("WATCHLIST_DATA"), reason="WATCHLIST_DATA is not set"
+)
+
+
+@pytest.fixture(scope="module")
+def cpu():
+    return pipeline.cpu_answers()
+
+
+@pytest.mark.parametrize("name", [*TENSORS, pytest.param("float16", marks=pytest.mark.parts)])
+def test_embeddings_agree_with_the_cpu(name, cpu):
+    halved = name == "float16"
+    encoder = Encoder(on_cpu_tensors(name), models.FILES) if halved else encoder_named(name)
+    embeddings = encoder.embed(encoder.align(pipeline.close_ups(), cpu["points"]))
+    assert cosines(embeddings, cpu["embeddings"]).min() >= 0.999
+    lengths = [np.linalg.norm(each, axis=1) for each in (embeddings, cpu["embeddings"])]
+    np.testing.assert_allclose(*lengths, rtol=0.01)
+
+
+@pytest.mark.parametrize("name", TENSORS)
+def test_chokepoint_gives_the_same_alarms(name, cpu):
+    alarms, _ = pipeline.watch(encoder_named(name), cpu["templates"], pipeline.chokepoint())
+    people, offsets = np.array(alarms).T
+    assert people.tolist() == cpu["alarms"][:, 0].tolist() == list(range(len(cpu["templates"])))
+    np.testing.assert_allclose(offsets, cpu["alarms"][:, 1], atol=0.5)
