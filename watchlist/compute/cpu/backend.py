@@ -35,7 +35,7 @@ class CpuBackend:
         return image
 
     def network(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> Network:
-        return network.OpenVinoNetwork(graph, pixels)
+        return network.OpenVinoNetwork(graph, pixels, side)
 
     def product(self, rows: Floats) -> Product:
         return lambda vectors: vectors @ rows.T

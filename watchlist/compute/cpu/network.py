@@ -32,7 +32,7 @@ def precision() -> str:
 class OpenVinoNetwork:
     """Pictures run side by side: splitting one across cores spends CPU on waiting."""
 
-    def __init__(self, graph: Path, pixels: PixelFormat) -> None:
+    def __init__(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> None:
         model = _core().read_model(graph)
         model.reshape([1, 3, -1, -1])
         steps = ov.preprocess.PrePostProcessor(model)
@@ -57,6 +57,9 @@ class OpenVinoNetwork:
         for _ in range(CORES):
             self._idle.put(compiled.create_infer_request())
         self._pool = ThreadPoolExecutor(CORES, "network")
+        if side:
+            # OpenVINO's bindings deadlock if two threads make the process's first call together.
+            self._run(np.zeros((side, side, 3), np.uint8))
 
     def __call__(self, batch: Pixels) -> list[Floats]:
         """Run the graph on every picture of the batch."""
