@@ -27,6 +27,9 @@ cameras: []
 #    # Watch for these lists only. Ignored people are ignored on every camera.
 #    lists: [default, trespass]
 
+# auto, cpu, tensorrt or torch. auto takes a GPU if there is one that can be used.
+backend: auto
+
 # A folder with the model files under their official names. Nothing is downloaded if it is set.
 # models: /opt/watchlist/models
 

@@ -16,3 +16,10 @@ def unit(vectors: Floats) -> Floats:
     """Scale each vector along the last axis to length one. Zero vectors stay zero."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
     return scaled
+
+
+def blend(vectors: Floats) -> Floats:
+    """The rows' mean direction, at their mean length. Zero rows do not count."""
+    lengths = np.linalg.norm(vectors, axis=-1)
+    mean: Floats = unit(vectors.sum(axis=0)) * (lengths.sum() / max(np.count_nonzero(lengths), 1))
+    return mean.astype(vectors.dtype)

@@ -21,9 +21,11 @@ def alarm_times(sightings):
     encounters, times = Encounters(gap_s=10, lost_after_s=1.5), []
     for time, track, entry in sightings:
         match = entry and Match(entry, entry, False, 5, 1, 0.001)
-        sight = Sight(None, [track], [Look(track, np.ones(2), SimpleNamespace(offset_s=time))])
+        sight = Sight(
+            None, [track], [Look(track, np.ones(2), False, SimpleNamespace(offset_s=time))]
+        )
         times += [time] * len(
-            encounters.update(time, sight, [SimpleNamespace(best=lambda _, m=match: m)])
+            encounters.update(time, sight, [SimpleNamespace(best=lambda *_, m=match: m)])
         )
     return times
 

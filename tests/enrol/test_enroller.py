@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
 
+from tests.support.fakes import PROFILE
 from watchlist.enrol.enroller import Enroller
 from watchlist.enrol.photo import vectors
 from watchlist.enrol.reembed import reembed
 from watchlist.enrol.request import Picture, Request
 from watchlist.errors import EntryError, ModelError, PhotoError
+from watchlist.gallery.mirror import Mirror
 from watchlist.gallery.store import entries, keys
 
 
@@ -22,6 +24,7 @@ def photos(tmp_path_factory, grace, eileen):
         "both": Image.fromarray(np.hstack([np.asarray(other), np.asarray(one)[:512]])),
         "tiny": one.reduce(7),
         "blurred": one.filter(ImageFilter.GaussianBlur(9)),
+        "soft": one.filter(ImageFilter.GaussianBlur(3.5)),
         "wall": Image.new("RGB", (300, 300), "grey"),
     }
     exif = Image.Exif()
@@ -124,3 +127,12 @@ def test_a_list_from_another_encoder_is_mended_from_its_crops(enroller, store, e
     assert reembed(store, encoder, "tester") == 1
     entries.check_encoder(store, encoder.fingerprint)
     assert vectors(entries.photos(store, entry))[0] @ before > 0.97
+
+
+def test_a_soft_photo_counts_for_less(enroller, store, ask):
+    enroller.add(ask("Grace", "soft"))
+    enroller.add(ask("Eileen", "eileen"))
+    roster = Mirror(store, PROFILE.encoder, PROFILE.rule).roster
+    lengths = dict(zip(roster.names, np.linalg.norm(roster.templates, axis=1), strict=True))
+    assert 0.94 < lengths["Grace"] < 0.98
+    assert lengths["Eileen"] == pytest.approx(1)

@@ -26,8 +26,13 @@ def made_up(people):
     paths = [Path(f"{n}/1.jpg") for n in everyone]
     data = Dataset([str(n) for n in everyone], paths, everyone, np.zeros_like(everyone))
     photos = views(people, 1)
-    passages = Probes(everyone, views(people.repeat(4, axis=0), 2, noise=1), everyone.repeat(4))
-    probes = {"stills": Probes(everyone, photos, everyone), "passages": passages}
+    passages = Probes(
+        everyone,
+        views(people.repeat(4, axis=0), 2, noise=1),
+        everyone.repeat(4),
+        np.zeros(4 * len(people), bool),
+    )
+    probes = {"stills": Probes(everyone, photos, everyone, everyone < 0), "passages": passages}
     return Sample(data, Stills(photos, photos, np.zeros((len(people), 4))), probes, passages, "e")
 
 

@@ -10,6 +10,8 @@ from tests.support.fakes import PROFILE, enlist, vectors
 from watchlist.arrays import unit
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.errors import DataError, ModelError
+from watchlist.eval.pairs import best_scores
+from watchlist.eval.probes import Probes
 from watchlist.gallery import evm, profiles
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
@@ -42,6 +44,20 @@ def test_the_quick_path_decides_as_scoring_everyone_would(size, seed):
     threshold = PROFILE.threshold("passages", 0.001, size)
     expected = [str(row.argmax()) if size and row.max() >= threshold else None for row in scores]
     assert alarms_for(matcher(roster), probes) == expected
+
+
+@given(st.integers(0, 99))
+def test_the_allowance_for_small_faces_is_the_same_in_calibration_and_in_the_daemon(seed):
+    templates, everyone = 0.96 * vectors(5, seed), np.arange(40)
+    looks = templates[0] + np.linspace(1, 3, 40, dtype=np.float32)[:, None] * vectors(40, 100)
+    probes = Probes(everyone, looks, everyone, everyone % 2 == 0)
+    deciding = matcher(Roster.of(templates, PROFILE.space))
+    scores = best_scores(PROFILE.space, probes, templates, PROFILE.small_allowance).max(axis=1)
+    matches = [
+        c.best(small=s) for c, s in zip(deciding.candidates(looks), probes.small, strict=True)
+    ]
+    assert PROFILE.small_allowance > 0
+    assert [bool(m and m.passes) for m in matches] == list(scores >= deciding.scope().threshold)
 
 
 def test_lists_scope_both_the_matches_and_the_threshold(store):

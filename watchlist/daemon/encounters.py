@@ -42,7 +42,7 @@ class Encounters:
         alarms = []
         for look, found in zip(sight.looks, candidates, strict=True):
             known = self._people.setdefault(look.person, _Known(look.vector, look.view.offset_s))
-            known.vector, match = look.vector, found.best(self._crowd)
+            known.vector, match = look.vector, found.best(self._crowd, look.small)
             if not (match and match.passes):
                 continue
             if match.alarming:

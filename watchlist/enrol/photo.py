@@ -5,7 +5,7 @@ from collections.abc import Container
 
 import numpy as np
 
-from watchlist.arrays import Floats, Pixels, unit
+from watchlist.arrays import Floats, Pixels, blend
 from watchlist.enrol.request import Picture
 from watchlist.errors import PhotoError
 from watchlist.gallery.profile import Space
@@ -54,7 +54,7 @@ def vectors(photos: list[StoredPhoto]) -> Floats:
 
 def model_of(photos: list[StoredPhoto], space: Space | None) -> bytes:
     """A person's stored model: the mean of their photos' vectors, with its κ and λ."""
-    return pack_models(unit(vectors(photos).sum(axis=0))[None], space)[0]
+    return pack_models(blend(vectors(photos))[None], space)[0]
 
 
 def _chosen(faces: Faces, picture: Picture, image: Pixels) -> Faces:

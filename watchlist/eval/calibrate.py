@@ -89,11 +89,21 @@ def fit_profile(sample: Sample, people: Bools) -> Profile:
     space = Space.fit(stills.vectors, [poorest.vectors])
     templates = sample.templates()
     strangers = different_people(space, templates)[:, people]
-    tails: dict[Kind, Tail] = {}
-    for kind, everyone in sample.probes.items():
-        probes = everyone.only(people[everyone.person] & everyone.seen)
-        scores = best_scores(space, probes, templates[people])
-        tails[kind] = Tail.fit(scores[strangers[probes.person]])
+
+    def tail(kind: Kind, allowance: float, among: Bools | bool = True) -> Tail:
+        probes = sample.probes[kind]
+        probes = probes.only(people[probes.person] & probes.seen & among)
+        scores = best_scores(space, probes, templates[people], allowance)
+        return Tail.fit(scores[strangers[probes.person]])
+
+    passages = sample.probes["passages"]
+    large = np.bincount(passages.owner, ~passages.small, len(passages)) > 0
+    allowance = 0.0
+    if large.any() and (passages.seen & ~large).any():
+        upper, lower = tail("passages", 0, large), tail("passages", 0, ~large)
+        rate = 10 * max(upper.lowest_measured_rate, lower.lowest_measured_rate)
+        allowance = max(upper.score_at(rate) - lower.score_at(rate), 0.0)
+    tails = {kind: tail(kind, allowance) for kind in sample.probes}
     source = "LFW" if sample.data.is_lfw else "a folder"
     origin = f"{people.sum():,} people of {source}, with simulated passages"
-    return Profile(sample.encoder, RULE, origin, space, tails)
+    return Profile(sample.encoder, RULE, origin, space, tails, allowance)

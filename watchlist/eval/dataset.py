@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from watchlist.arrays import Bools, Floats, Ints, Pixels, unit
+from watchlist.arrays import Bools, Floats, Ints, Pixels, blend, unit
 from watchlist.errors import DataError
 from watchlist.files import replacing
 from watchlist.progress import each
@@ -91,9 +91,8 @@ class Stills:
 
     def enrolled(self, data: Dataset, photos: int = ENROLLED_PHOTOS) -> Floats:
         """Each person's template from their first photos; zero if none had a face."""
-        sums = np.zeros((len(data.names), self.templates.shape[1]), np.float32)
-        np.add.at(sums, data.person[data.number < photos], self.templates[data.number < photos])
-        return unit(sums)
+        own = np.split(self.templates, np.cumsum(data.counts)[:-1])
+        return np.array([blend(templates[:photos]) for templates in own])
 
 
 def encode_central(

@@ -1,6 +1,6 @@
 """Calibrates on a site's own recordings. Passers-by stay in memory, and leave one number."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,8 +11,10 @@ from watchlist.arrays import Bools, Floats
 from watchlist.compute.backend import Batch, Frame
 from watchlist.compute.source import Source
 from watchlist.errors import DataError
+from watchlist.eval.pairs import best_scores
+from watchlist.eval.probes import Probes
 from watchlist.eval.rates import Rate, Trial, pool
-from watchlist.gallery import crowd, evm
+from watchlist.gallery import crowd
 from watchlist.gallery.profile import Profile
 from watchlist.progress import each
 from watchlist.vision.encoder import Encoder
@@ -35,6 +37,8 @@ class Passage:
     looks: list[Floats]
     promise: float
     template: Floats
+    small_looks: int = 0
+    """How many of the first looks were small ones."""
 
 
 def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passage]:
@@ -43,16 +47,23 @@ def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passag
 
     def one(source: Source) -> list[Passage]:
         looks: dict[Person, list[Floats]] = defaultdict(list)
+        small = Counter[Person]()
         best: dict[Person, tuple[float, Batch]] = {}
         for look in looks_in(encoder, _sampled(encoder.backend.decode(source)), side):
             looks[look.person].append(look.vector)
+            small[look.person] += look.small
             view, (promise, _) = look.view, best.get(look.person, (0.0, None))
-            if view.xyxy[2] - view.xyxy[0] >= ENROL_MIN_PX and view.promise > promise:
+            if view.width >= ENROL_MIN_PX and view.promise > promise:
                 best[look.person] = view.promise, encoder.crops([view.image], view.points_xy[None])
             if len(best) == most:
                 break
         return [
-            Passage(looks[person], promise, encoder.templates(crop, encoder.embed(crop))[0])
+            Passage(
+                looks[person],
+                promise,
+                encoder.templates(crop, encoder.embed(crop))[0],
+                small[person],
+            )
             for person, (promise, crop) in best.items()
             if len(looks[person]) >= _FEWEST_LOOKS
         ]
@@ -130,10 +141,15 @@ def _one_each(base: Profile, passages: list[Passage]) -> list[Passage]:
 
 def _scores(base: Profile, people: list[Passage]) -> Floats:
     """Passages x templates, each after the crowd that had passed before it is taken off."""
-    space, raw = base.space, np.array([person.template for person in people])
-    templates, others = space.project(raw), ~np.eye(len(people), dtype=bool)
-    best = np.array([(space.project(np.array(p.looks)) @ templates.T).max(axis=0) for p in people])
-    last = np.array([person.looks[-1] for person in people]) @ templates.T * others
+    templates = np.array([person.template for person in people])
+    everyone, others = np.arange(len(people)), ~np.eye(len(people), dtype=bool)
+    probes = Probes(
+        everyone,
+        np.concatenate([person.looks for person in people]),
+        everyone.repeat([len(person.looks) for person in people]),
+        np.concatenate([np.arange(len(p.looks)) < p.small_looks for p in people]),
+    )
+    last = np.array([p.looks[-1] for p in people]) @ base.space.place(templates).T * others
     before = np.cumsum(others, axis=0) - others
     shared = crowd.excess((np.cumsum(last, axis=0) - last) / np.maximum(before, 1), before)
-    return evm.score(best - shared, *space.weibulls(raw))
+    return best_scores(base.space, probes, templates, base.small_allowance, less=shared)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from watchlist.arrays import Bools, Floats, unit
+from watchlist.arrays import Bools, Floats, blend
 from watchlist.eval import curves, methods
 from watchlist.eval.calibrate import held_out
-from watchlist.eval.dataset import ENROLLED_PHOTOS, Dataset, Stills
+from watchlist.eval.dataset import Dataset, Stills
 from watchlist.eval.methods import Method, Problem
 from watchlist.eval.protocol import FULL_COUNTS, Split
 from watchlist.gallery.profile import Profile
@@ -114,9 +114,8 @@ class Evaluation:
         data, split, stills = self._data, self._split, self._stills
         templates, people = gallery[split.gallery], data.person[split.gallery]
         if template == "avg":
-            templates = unit(
-                templates.reshape(len(self._subjects), ENROLLED_PHOTOS, -1).sum(axis=1)
-            )
+            own = np.split(templates, len(self._subjects))
+            templates = np.array([blend(photos) for photos in own])
             people = self._subjects
         training = split.training & stills.found
         classes = np.where(split.gallery, data.person, -1)[training]

@@ -93,5 +93,5 @@ def z_norm(problem: Problem) -> Floats:
 
 def daemon(problem: Problem, space: Space) -> Floats:
     """The daemon's rule, which takes its negatives from a profile."""
-    cosines = space.project(problem.probes) @ space.project(problem.templates).T
+    cosines = space.project(problem.probes) @ space.place(problem.templates).T
     return evm.score(cosines, *space.weibulls(problem.templates))

@@ -94,14 +94,17 @@ class Experiment:
         """The rows of the list that each passage raises an alarm for."""
         crowd, alarms = Crowd(), []
         for looks in probes.looks():
-            matches = (found.best(crowd) for found in self._matcher.candidates(looks))
+            vectors, small = probes.vectors[looks], probes.small[looks].tolist()
+            candidates = zip(self._matcher.candidates(vectors), small, strict=True)
+            matches = (found.best(crowd, is_small) for found, is_small in candidates)
             alarms.append({int(match.entry) for match in matches if match and match.alarming})
             if len(looks) and not alarms[-1]:
-                crowd.add(looks[-1])
+                crowd.add(vectors[-1])
         return alarms
 
     def _by_best_frame(self, probes: Probes, order: Ints) -> float | None:
-        best = np.array([(v @ self._plain.T).max(axis=0, initial=-np.inf) for v in probes.looks()])
+        cosines = probes.vectors @ self._plain.T
+        best = np.array([cosines[looks].max(axis=0, initial=-np.inf) for looks in probes.looks()])
         known = order < len(self._listed)
         hits = curves.hits(best[known], order[known])
         return curves.dir_at(hits, best[~known].max(axis=1), self._far)

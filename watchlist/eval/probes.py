@@ -20,12 +20,16 @@ class Probes:
     """Every look's unit vector, grouped by probe."""
     owner: Ints
     """Each look's probe."""
+    small: Bools
+    """Whether each look rests on small faces in video alone."""
 
     @classmethod
     def of_stills(cls, data: Dataset, stills: Stills, photos: Bools) -> Self:
         """The marked photos. One with no face found is a probe with no look."""
         found = stills.found[photos]
-        return cls(data.person[photos], stills.vectors[photos][found], np.flatnonzero(found))
+        return cls(
+            data.person[photos], stills.vectors[photos][found], np.flatnonzero(found), ~found[found]
+        )
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -35,6 +39,7 @@ class Probes:
             np.concatenate([part.person for part in parts]),
             np.concatenate([part.vectors for part in parts]),
             np.concatenate([part.owner + start for part, start in zip(parts, starts, strict=True)]),
+            np.concatenate([part.small for part in parts]),
         )
 
     def __len__(self) -> int:
@@ -49,8 +54,9 @@ class Probes:
         """The marked probes."""
         looks = keep[self.owner]
         owner = (np.cumsum(keep) - 1)[self.owner[looks]]
-        return type(self)(self.person[keep], self.vectors[looks], owner)
+        return type(self)(self.person[keep], self.vectors[looks], owner, self.small[looks])
 
-    def looks(self) -> list[Floats]:
-        """Each probe's vectors."""
-        return np.split(self.vectors, np.searchsorted(self.owner, np.arange(1, len(self))))
+    def looks(self) -> list[Ints]:
+        """Each probe's looks, by index."""
+        starts = np.searchsorted(self.owner, np.arange(1, len(self)))
+        return np.split(np.arange(len(self.owner)), starts)

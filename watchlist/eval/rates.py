@@ -92,7 +92,7 @@ def check(
             templates = sample.templates(photos)
             listed = np.flatnonzero(people & (sample.data.counts >= photos) & templates.any(axis=1))
             probes = everyone.only(people[everyone.person])
-            scores = best_scores(profile.space, probes, templates[listed])
+            scores = best_scores(profile.space, probes, templates[listed], profile.small_allowance)
             strangers = different[probes.person][:, listed] & probes.seen[:, None]
             own = (probes.person[:, None] == listed) & (sample.data.counts[listed] > photos)
             yield Trial(

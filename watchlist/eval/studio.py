@@ -40,18 +40,19 @@ class Studio:
         """
         size = scene.lanes * _RANKS_A_CLIP
 
-        def clip(start: int) -> list[tuple[int, Floats]]:
+        def clip(start: int) -> list[tuple[int, Floats, bool]]:
             looks = self._looks(photos[start : start + size], scene, seed + start, every_frame)
-            return [(start + walker, vector) for walker, vector in looks]
+            return [(start + walker, vector, small) for walker, vector, small in looks]
 
         def compute() -> Probes:
             clips = each(clip, range(0, len(photos), size), f"Passages, {scene}")
             looks = sorted((look for looks in clips for look in looks), key=lambda look: look[0])
-            vectors = np.array([vector for _, vector in looks], np.float32)
+            vectors = np.array([vector for _, vector, _ in looks], np.float32)
             return Probes(
                 self.data.person[photos],
                 vectors.reshape(-1, self.stills.vectors.shape[1]),
-                np.array([owner for owner, _ in looks], int),
+                np.array([owner for owner, _, _ in looks], int),
+                np.array([small for _, _, small in looks], bool),
             )
 
         encoder = (self.encoder.fingerprint, self.encoder.detector.min_score, RULE)
@@ -60,7 +61,7 @@ class Studio:
 
     def _looks(
         self, photos: Ints, scene: Scene, seed: int, every_frame: bool
-    ) -> Iterator[tuple[int, Floats]]:
+    ) -> Iterator[tuple[int, Floats, bool]]:
         filmed = np.flatnonzero(self.stills.found[photos])
         if not len(filmed):
             return
@@ -71,21 +72,21 @@ class Studio:
         with tempfile.NamedTemporaryFile(suffix=".mp4") as clip:
             film(walkers, scene, Path(clip.name), seed)
             frames = self.encoder.backend.decode(Source("passages", "file", clip.name))
-            for offset_s, xyxy, vector in (self._each_face if every_frame else self._tracked)(
-                frames
-            ):
+            for offset_s, xyxy, vector, small in (
+                self._each_face if every_frame else self._tracked
+            )(frames):
                 walker = scene.walker_at(offset_s, (xyxy[:2] + xyxy[2:]) / 2)
                 if walker is not None and 0 <= walker < len(filmed):
-                    yield int(filmed[walker]), vector
+                    yield int(filmed[walker]), vector, small
 
-    def _tracked(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats]]:
+    def _tracked(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats, bool]]:
         for look in looks_in(self.encoder, frames):
-            yield look.view.offset_s, look.view.xyxy, look.vector
+            yield look.view.offset_s, look.view.xyxy, look.vector, look.small
 
-    def _each_face(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats]]:
+    def _each_face(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats, bool]]:
         for frame in frames:
             (faces,) = self.encoder.detector.in_frames([image := frame.image()])
             if len(faces):
                 crops = self.encoder.align([image] * len(faces), faces.points_xy)
                 for xyxy, vector in zip(faces.xyxy, unit(self.encoder.embed(crops)), strict=True):
-                    yield frame.offset_s, xyxy, vector
+                    yield frame.offset_s, xyxy, vector, False

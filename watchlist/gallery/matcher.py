@@ -47,7 +47,7 @@ class Scope:
     """How many entries can raise an alarm."""
     threshold: float
     bounds: Floats
-    """The cosine that each template needs; infinite for those that do not apply."""
+    """The least cosine with which each template can pass; infinite for those that do not apply."""
     until: float
 
 
@@ -74,7 +74,8 @@ class Matcher:
             active = (roster.on(lists) | roster.ignore) & (roster.expires > now)
             size = int(np.count_nonzero(active & ~roster.ignore))
             threshold = self.profile.threshold(self.kind, self.far, size)
-            bounds = evm.cosine_bound(threshold, roster.kappa, roster.lambda_)
+            lowest = threshold - self.profile.small_allowance
+            bounds = evm.cosine_bound(lowest, roster.kappa, roster.lambda_)
             until = roster.expires[active].min(initial=math.inf)
             scope = Scope(size, threshold, np.where(active, bounds, np.inf), until)
             self._scopes[lists] = scope
@@ -83,7 +84,7 @@ class Matcher:
     def candidates(
         self, vectors: Floats, lists: tuple[str, ...] = (), everyone: bool = False
     ) -> list["Candidates"]:
-        """For each embedding, the entries that reach the threshold, or `everyone` in scope."""
+        """For each embedding, the entries that may pass, or `everyone` in scope."""
         scope = self.scope(lists)
         floor = np.where(np.isfinite(scope.bounds), -np.inf, np.inf) if everyone else scope.bounds
         step = max(_PRODUCTS_AT_ONCE // max(len(self.roster), 1), 1)
@@ -104,7 +105,7 @@ class Candidates:
     rows: Ints
     cosines: Floats
 
-    def best(self, crowd: Crowd | None = None) -> Match | None:
+    def best(self, crowd: Crowd | None = None, small: bool = False) -> Match | None:
         """The one with the highest score, after what the camera's crowd shares is taken off."""
         if not len(self.rows):
             return None
@@ -112,11 +113,12 @@ class Candidates:
         cosines = self.cosines - crowd.excess(roster.templates[rows]) if crowd else self.cosines
         scores = evm.score(cosines, roster.kappa[rows], roster.lambda_[rows])
         row, score = rows[scores.argmax()], float(scores.max())
+        allowance = matcher.profile.small_allowance * small
         return Match(
             roster.ids[row].decode(),
             roster.names[row],
             bool(roster.ignore[row]),
             score,
-            self.scope.threshold,
-            matcher.profile.rarity(matcher.kind, score, self.scope.size),
+            self.scope.threshold - allowance,
+            matcher.profile.rarity(matcher.kind, score + allowance, self.scope.size),
         )

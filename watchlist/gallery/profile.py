@@ -24,7 +24,7 @@ MARGIN = 0.6
 
 _NEGATIVES = 3000
 _MAX_COMPONENTS = 512
-_PLAIN_FIELDS = ("encoder", "rule", "origin", "site_shift")
+_PLAIN_FIELDS = ("encoder", "rule", "origin", "small_allowance", "site_shift")
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,14 @@ class Space:
 
     @classmethod
     def fit(cls, strangers: Floats, conditions: list[Floats]) -> Self:
-        """From one embedding for each stranger, and embeddings made in poorer conditions."""
+        """From embeddings of strangers in photos, and in poorer conditions, which count alike."""
         means = np.array([vectors.mean(axis=0) for vectors in [strangers, *conditions]])
         nuisance = np.linalg.qr(means.T)[0].T
-        projected = _without(strangers, nuisance)
+        equal = [np.resize(vectors, strangers.shape) for vectors in [strangers, *conditions]]
+        projected = _without(np.concatenate(equal), nuisance)
         mean = projected.mean(axis=0)
         _, spread, axes = np.linalg.svd(projected - mean, full_matrices=False)
-        factor = (spread[:, None] * axes)[:_MAX_COMPONENTS] / np.sqrt(len(strangers) - 1)
+        factor = (spread[:, None] * axes)[:_MAX_COMPONENTS] / np.sqrt(len(projected) - 1)
         return cls(nuisance.astype(np.float32), mean.astype(np.float32), factor.astype(np.float32))
 
     @cached_property
@@ -65,6 +66,11 @@ class Space:
         """Embeddings as they are compared."""
         return _without(vectors, self.nuisance)
 
+    def place(self, templates: Floats) -> Floats:
+        """Templates as they are compared. They keep their length, which is less for soft photos."""
+        placed: Floats = self.project(templates) * np.linalg.norm(templates, axis=-1, keepdims=True)
+        return placed
+
     def weibulls(self, templates: Floats) -> tuple[Floats, Floats]:
         """κ and λ for templates as the encoder gave them."""
         return evm.fit(self.project(templates), self.negatives)
@@ -83,6 +89,8 @@ class Profile:
     origin: str
     space: Space
     tails: dict[Kind, Tail]
+    small_allowance: float = 0.0
+    """How much lower strangers score in video while their face is small. So does the threshold."""
     site_shift: float = 0.0
     """How much higher strangers' passages score at this site than the tail says."""
 

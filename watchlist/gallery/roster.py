@@ -55,7 +55,7 @@ class Roster:
     ignore: Bools
     expires: Floats
     templates: Floats
-    """Projected, and of unit length."""
+    """As `Space.place` gives them."""
     kappa: Floats
     lambda_: Floats
 
@@ -70,7 +70,7 @@ class Roster:
             np.array([sys.intern("\n".join(entry["lists"])) for entry in details], object),
             np.array([entry["ignore"] for entry in details], bool),
             np.array([entry["expires"] for entry in details], float),
-            space.project(rows["template"]),
+            space.place(rows["template"]),
             rows["kappa"].copy(),
             rows["lambda"].copy(),
         )

@@ -10,12 +10,15 @@ from watchlist.compute.backend import Backend, Batch, Image
 from watchlist.vision.align import similarity
 from watchlist.vision.catalogue import FIVE_POINTS, SFACE, YUNET, Embedder, embedder_named
 from watchlist.vision.detect import MIN_SCORE, Detector
+from watchlist.vision.quality import sharpness
 from watchlist.vision.weights import ModelFiles
 
 # Raise this when a change alters embeddings: stored lists and profiles are then refused.
 _PREPROCESSING = 1
 
 _SOFT_SIDE = 38
+_SOFT_TO_SHARP = (0.26, 0.36)
+_SOFTEST_LENGTH = 0.95
 _PORTRAIT_SIDE = 224
 PORTRAIT_POINTS = (np.array(FIVE_POINTS) - (56, 64)) * 1.25 + _PORTRAIT_SIDE / 2
 
@@ -67,7 +70,8 @@ class Encoder:
     def templates(self, crops: Batch, embeddings: Floats) -> Floats:
         """What each crop adds to its person's template: its embedding and a softened copy's.
 
-        The copy brings the template nearer to the same face seen small and blurred.
+        The copy brings the template nearer to the same face seen small and blurred. A photo that is
+        soft already gets no copy, and a length below 1, because strangers resemble it more easily.
         """
         side = self._embedder.side
         # The half-pixel shift averages neighbours, as a lens would.
@@ -76,7 +80,10 @@ class Encoder:
         count = len(embeddings)
         small = self.backend.warp(crops, np.array([down] * count), (_SOFT_SIDE + 1,) * 2)
         soft = self.backend.warp(small, np.array([up] * count), (side, side))
-        return unit(unit(embeddings) + unit(self.embed(soft)))
+        measured = [[sharpness(self.backend.pixels(crop))] for crop in crops]
+        sharp = np.interp(measured, _SOFT_TO_SHARP, (0, 1)).astype(np.float32)
+        length = _SOFTEST_LENGTH + (1 - _SOFTEST_LENGTH) * sharp
+        return length * unit(unit(embeddings) + sharp * unit(self.embed(soft)))
 
     def portrait(self, image: Image, points_xy: Floats) -> Pixels:
         """One face, upright, with enough margin for a person to judge or any embedder to align."""

@@ -36,12 +36,19 @@ class View:
     image: Image
     points_xy: Floats
 
+    @property
+    def width(self) -> float:
+        """The face's size."""
+        return float(self.xyxy[2] - self.xyxy[0])
+
 
 @dataclass(eq=False)
 class Person:
     """The weighted sum of one person's views. Views that match nobody count like any other."""
 
     total: Floats
+    small: bool = True
+    """Whether every view of them so far was of a small face."""
 
     @property
     def vector(self) -> Floats:
@@ -104,7 +111,7 @@ class Evidence:
         """Who the last embedded view showed."""
         return self._people[0] if self._people else None
 
-    def add(self, embedding: Floats, promise: float) -> Person:
+    def add(self, embedding: Floats, promise: float, small: bool = False) -> Person:
         """Add a view to the person whom it shows."""
         view = unit(embedding).astype(np.float64)
         likeness = [float(view @ person.vector) for person in self._people]
@@ -113,5 +120,6 @@ class Evidence:
             self._people.pop(int(np.argmax(likeness))) if known else Person(np.zeros_like(view))
         )
         person.total += view * weight(promise, embedding)
+        person.small &= small
         self._people = [person, *self._people[: _PEOPLE_REMEMBERED - 1]]
         return person

@@ -50,6 +50,7 @@ class Look:
 
     person: Person
     vector: Floats
+    small: bool
     view: View
 
 
@@ -88,8 +89,13 @@ def observe(
     for faces, tracks, due in steps:
         views: dict[Person, list[View]] = defaultdict(list)
         for track, view in due:
-            views[track.evidence.add(next(embeddings), view.promise)].append(view)
-        looks = [Look(p, p.vector, max(seen, key=lambda v: v.promise)) for p, seen in views.items()]
+            views[track.evidence.add(next(embeddings), view.promise, view.width < SMALL_PX)].append(
+                view
+            )
+        looks = [
+            Look(p, p.vector, p.small, max(seen, key=lambda v: v.promise))
+            for p, seen in views.items()
+        ]
         sights.append(Sight(faces, [track.evidence.current for track in tracks], looks))
     return sights
 
