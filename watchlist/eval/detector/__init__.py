@@ -1,0 +1,1 @@
+"""Face detectors measured as Rowley, Baluja and Kanade did, with their systems beside ours."""
