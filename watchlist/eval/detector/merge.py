@@ -49,9 +49,9 @@ def eliminate_overlaps(hits: Hits, tolerance: float = 0) -> Hits:
     """Drop each hit that shares more than `tolerance` of the smaller box with a better one."""
     hits = hits.ranked()
     kept = np.ones(len(hits), bool)
-    for index, clashes in enumerate(overlap(hits.xyxy, hits.xyxy) > tolerance):
+    for index, box in enumerate(hits.xyxy):
         if kept[index]:
-            kept[index + 1 :] &= ~clashes[index + 1 :]
+            kept[index + 1 :] &= overlap(box[None], hits.xyxy[index + 1 :])[0] <= tolerance
     return hits[kept]
 
 

@@ -39,12 +39,14 @@ _PUBLISHED = {10: "78.9%", 11: "85.4%, 63 false", 12: "90.5%"}
 
 def paper_systems(reference: Reference) -> list[System]:
     """Named 1 to 16. merge(distance, count) is that threshold, then overlap elimination."""
+    # With no screen, a dithered picture has too many windows that score just below 0.
+    levels = [level for level in _SWEEP if reference.screen or level >= 0]
 
     def search(image: Pixels) -> list[Hits]:
-        return reference.scan(grey(image), _SWEEP[-1])
+        return reference.scan(grey(image), levels[-1])
 
     def system(number: int, text: str, combine: Combine) -> System:
-        sweep = _SWEEP if number in (1, 2, 11) else ()
+        sweep = levels if number in (1, 2, 11) else ()
         published = _PUBLISHED.get(number, "")
         return System(str(number), text, [search], 0, combine, sweep, number > 4, None, published)
 
