@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from watchlist.cli import eval_detector
 from watchlist.cli.calibrate import (
     MetricsFile,
     Pushgateway,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from watchlist.vision.encoder import Encoder
 
 app = typer.Typer(name="eval", help="Measure the models offline.", no_args_is_help=True)
+app.add_typer(eval_detector.app)
 
 Folder = Annotated[Path | None, typer.Argument(metavar="[DIR]", show_default="download LFW")]
 ProfileFile = Annotated[
