@@ -20,7 +20,19 @@ Check = Callable[[], list[str]]
 """Returns what is wrong."""
 
 
-def serve(
+def start(
+    workers: Workers, store: Store, registry: CollectorRegistry, checks: dict[str, Check]
+) -> dict[str, str]:
+    """Serve both, and return the URLs of `metrics` and `review`."""
+    settings, monitoring = store.config.settings, _monitoring_app(registry, checks)
+    metrics = _serve(workers, "metrics server", monitoring, settings.metrics.listen, threads=1)
+    proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
+    options = proxy if settings.review.behind_https_proxy else {}
+    review = _serve(workers, "review page", _review_app(store), settings.review.listen, **options)
+    return {"metrics": f"{metrics}/metrics", "review": review}
+
+
+def _serve(
     workers: Workers, name: str, app: WSGIApplication, at: tuple[str, int], **options: Any
 ) -> str:
     """Start serving, and return the URL. If the port is taken, any free one is used."""
@@ -40,7 +52,7 @@ def serve(
     return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
-def monitoring_app(registry: CollectorRegistry, checks: dict[str, Check]) -> WSGIApplication:
+def _monitoring_app(registry: CollectorRegistry, checks: dict[str, Check]) -> WSGIApplication:
     """`/metrics`, and a path for each check that answers 200, or 503 with what is wrong."""
     metrics: WSGIApplication = make_wsgi_app(registry)
 
@@ -60,7 +72,7 @@ def monitoring_app(registry: CollectorRegistry, checks: dict[str, Check]) -> WSG
     return app
 
 
-def review_app(store: Store) -> WSGIApplication:
+def _review_app(store: Store) -> WSGIApplication:
     """The review page, loaded when someone first asks for it so that start-up stays quick."""
 
     @cache

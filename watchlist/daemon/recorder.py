@@ -39,7 +39,7 @@ class Recorder:
             metrics,
             announce,
         )
-        self._raised: Queue[tuple[Alarm, str, bytes] | None] = Queue(1000)
+        self._raised: Queue[tuple[Alarm, str, bytes] | None] = Queue()
         self._in_memory: deque[tuple[Alarm, bytes]] = deque()
         self._wake = threading.Event()
         self._storing = threading.Lock()
@@ -50,30 +50,43 @@ class Recorder:
 
     def submit(self, alarm: Alarm, name: str, face: bytes) -> None:
         """Returns at once, whatever state Redis is in."""
-        self._raised.put((alarm, name, face))
+        if self._raised.qsize() < _MOST_IN_MEMORY:
+            self._raised.put((alarm, name, face))
+        else:
+            self._lose(alarm)
 
     def unstored(self) -> int:
         """How many alarms Redis does not have yet."""
         return len(self._store.spool.waiting()) + len(self._in_memory)
 
-    def close(self) -> None:
-        """Announce what is left, and try once more to store it."""
+    def close(self, hurried: Callable[[], bool]) -> None:
+        """Announce what is left, and try once more to store it.
+
+        Whoever reads stdout is waited for, however slow, until `hurried` says otherwise.
+        """
         self._raised.put(None)
         self._spooler.join(2)
+        while self._spooler.is_alive() and not hurried():
+            self._spooler.join(0.2)
         self._workers.spawn(_JOB, lambda: self._workers.attempt(_JOB, self._store_all)).join(3)
 
     def _spool_and_announce(self) -> None:
         while item := self._raised.get():
             alarm, name, face = item
-            if self._spool(alarm, face):
-                pass
-            elif len(self._in_memory) < _MOST_IN_MEMORY:
-                self._in_memory.append((alarm, face))
-            else:
-                self._metrics.lost.inc()
-                log.error("alarm %s cannot be kept: the spool and memory are full", alarm.id)
+            if not self._spool(alarm, face):
+                self._hold(alarm, face)
             self._wake.set()
             self._announce(alarm, name)
+
+    def _hold(self, alarm: Alarm, face: bytes) -> None:
+        if len(self._in_memory) < _MOST_IN_MEMORY:
+            self._in_memory.append((alarm, face))
+        else:
+            self._lose(alarm)
+
+    def _lose(self, alarm: Alarm) -> None:
+        self._metrics.lost.inc()
+        log.error("alarm %s cannot be kept: too many are waiting", alarm.id)
 
     def _spool(self, alarm: Alarm, face: bytes) -> bool:
         limit = self._store.config.settings.delivery.spool_mb * 1e6 - len(face)

@@ -3,7 +3,6 @@
 import logging
 import os
 import socket
-import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -14,6 +13,7 @@ from watchlist.daemon import http, systemd
 from watchlist.daemon.analysis import Analysis
 from watchlist.daemon.annotate import Annotator
 from watchlist.daemon.camera import Camera, Offer
+from watchlist.daemon.fleet import Fleet
 from watchlist.daemon.inbox import Inbox
 from watchlist.daemon.metrics import Metrics
 from watchlist.daemon.plan import CameraPlan
@@ -53,8 +53,10 @@ class Service:
         self._store, self._encoder, self._plan, self._author = store, encoder, plan, author
         self._id, self._started = new_id(), time.time()
         self._metrics, self._workers, self._inbox = Metrics(), Workers(), Inbox[Offer]()
-        self._readers: dict[Camera, threading.Thread] = {}
-        self._skip_still = not annotators
+        camera = partial(
+            Camera, inbox=self._inbox, metrics=self._metrics, skip_still=not annotators
+        )
+        self._fleet = Fleet(self._workers, encoder.backend, camera)
         self._progress = time.monotonic()
         self._stop_asked = self._reload_asked = False
         self._urls: dict[str, str] = {}
@@ -84,7 +86,7 @@ class Service:
         self._start()
         try:
             while not (self._stop_asked or self._workers.stopping.is_set()):
-                ended = bool(self._readers) and all(c.state == "ended" for c in self._readers)
+                ended = self._fleet.ended
                 if offers := self._inbox.take(0 if ended else 0.25, self._encoder.backend.batch):
                     self._analysis.run(offers, self._matcher)
                 elif ended:
@@ -95,7 +97,7 @@ class Service:
                 if self._reload_asked:
                     self._reload()
             problems = [
-                f"{c.name}: {c.problem}" for c in self._readers if c.state == "ended" and c.problem
+                f"{c.name}: {c.problem}" for c in self._fleet if c.state == "ended" and c.problem
             ]
         finally:
             self._finish()
@@ -103,27 +105,14 @@ class Service:
 
     def _start(self) -> None:
         store, workers, metrics = self._store, self._workers, self._metrics
-        settings, backend = store.config.settings, self._encoder.backend.name
+        backend = self._encoder.backend.name
         metrics.info.labels(version("watchlist"), backend, self._encoder.fingerprint).set(1)
         metrics.ready.set_function(lambda: not self._not_ready())
         checks = {"/healthz": self._not_alive, "/readyz": self._not_ready}
-        monitoring = http.monitoring_app(metrics.registry, checks)
-        self._urls["metrics"] = (
-            http.serve(workers, "metrics server", monitoring, settings.metrics.listen, threads=1)
-            + "/metrics"
-        )
-        proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
-        self._urls["review"] = http.serve(
-            workers,
-            "review page",
-            http.review_app(store),
-            settings.review.listen,
-            **(proxy if settings.review.behind_https_proxy else {}),
-        )
+        self._urls = http.start(workers, store, metrics.registry, checks)
         self._audit("run-start", self._first_plans)
-        log.info(
-            "watching %d source(s): %s, on %s", len(self._first_plans), self._target(), backend
-        )
+        listed = self._matcher.scope().size
+        log.info("%d listed, target false alarm rate %g, on %s", listed, self._far, backend)
         log.info("review page at %(review)s, metrics at %(metrics)s", self._urls)
         self._watch(self._first_plans)
         workers.attempt("reporting status", self._report)
@@ -135,20 +124,10 @@ class Service:
         systemd.notify("READY=1")
 
     def _watch(self, plans: list[CameraPlan]) -> None:
-        """Start and retire readers until they match the plans. Unchanged ones are not touched."""
-        readers = {
-            camera: thread for camera, thread in self._readers.items() if camera.plan in plans
-        }
-        for camera in self._readers.keys() - readers.keys():
-            camera.retire()
+        self._fleet.follow(plans)
         for plan in plans:
-            if all(camera.plan != plan for camera in readers):
-                camera = Camera(plan, self._inbox, self._metrics, self._skip_still)
-                read = partial(camera.read, self._encoder.backend)
-                readers[camera] = self._workers.spawn(f"camera {camera.name}", read)
             if not self._matcher.scope(plan.lists).size:
                 log.warning("camera %s has nobody to watch for yet", plan.source.name)
-        self._readers = readers
 
     def _reload(self) -> None:
         self._reload_asked = False
@@ -193,7 +172,7 @@ class Service:
             "far": self._matcher.far,
             "list_version": self._mirror.version,
             "cameras": [
-                {"name": c.name, "state": c.state, "problem": c.problem} for c in self._readers
+                {"name": c.name, "state": c.state, "problem": c.problem} for c in self._fleet
             ],
             "backlog": backlog,
         }
@@ -208,9 +187,6 @@ class Service:
             f"{j}: {failing[j]}" for j in _NEEDED_TO_BE_READY if j in failing
         ]
 
-    def _target(self) -> str:
-        return f"{self._matcher.scope().size} listed, target {self._far:g}"
-
     def _audit(self, action: str, plans: list[CameraPlan]) -> None:
         details: dict[str, Any] = {"run": self._id, "host": socket.gethostname(), "far": self._far}
         details |= {"profile": self._matcher.profile.id, "cameras": [p.source.name for p in plans]}
@@ -218,10 +194,9 @@ class Service:
 
     def _finish(self) -> None:
         systemd.notify("STOPPING=1")
-        for camera in self._readers:
-            camera.retire()
+        self._fleet.follow([])
         self._inbox.close()
-        self._recorder.close()
+        self._recorder.close(hurried=lambda: self._stop_asked)
         self._workers.spawn(
             "signing off", partial(self._workers.attempt, "signing off", self._sign_off)
         ).join(4)

@@ -9,6 +9,7 @@ from redis import RedisError
 from watchlist.errors import WatchlistError
 
 log = logging.getLogger(__name__)
+_OUTAGES = (RedisError, WatchlistError, OSError)
 
 
 class Workers:
@@ -26,8 +27,9 @@ class Workers:
         def guarded() -> None:
             try:
                 work()
-            except Exception:
-                log.exception("%s failed, so the daemon stops", name)
+            except Exception as error:
+                unexpected = not isinstance(error, _OUTAGES)
+                log.error("%s failed, so the daemon stops: %s", name, error, exc_info=unexpected)
                 self.crashed = True
                 self.stopping.set()
 
@@ -48,7 +50,7 @@ class Workers:
         """Run `work` now, and say whether it succeeded."""
         try:
             work()
-        except (RedisError, WatchlistError, OSError) as error:
+        except _OUTAGES as error:
             if name not in self.failing:
                 log.warning("%s: %s; trying again", name, error)
             self.failing[name] = str(error)
