@@ -11,6 +11,7 @@ from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.eval.portraits import film_walk, portrait
 from watchlist.vision.encoder import Encoder
 
+pytest.register_assert_rewrite("tests.support.chokepoint")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

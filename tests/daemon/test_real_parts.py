@@ -32,7 +32,10 @@ def test_five_people_in_real_footage_raise_one_alarm_each_over_rtsp(site, parts,
     site("import", tmp_path / "people", "--reason", "A test")
     url = f"{parts.rtsp_server().url}/door"
     daemon = site.start(url)
-    parts.publish(data / "chokepoint.mp4", url, loop=False).process.wait()
+    # A reader can start only at a key frame, and the clip's own are eight seconds apart.
+    parts.publish(
+        data / "chokepoint.mp4", url, loop=False, options=(*H264, "-crf", "18")
+    ).process.wait()
     assert daemon.stop() == 0
     chokepoint.assert_one_alarm_each(daemon.alarms(), seen)
 

@@ -24,7 +24,7 @@ def photos(tmp_path_factory, grace, eileen):
         "both": Image.fromarray(np.hstack([np.asarray(other), np.asarray(one)[:512]])),
         "tiny": one.reduce(7),
         "blurred": one.filter(ImageFilter.GaussianBlur(9)),
-        "soft": one.filter(ImageFilter.GaussianBlur(3.5)),
+        "soft": one.filter(ImageFilter.GaussianBlur(5)),
         "wall": Image.new("RGB", (300, 300), "grey"),
     }
     exif = Image.Exif()

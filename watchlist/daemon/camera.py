@@ -19,7 +19,7 @@ from watchlist.vision.track import Tracker
 log = logging.getLogger(__name__)
 
 STATES = ("connecting", "ok", "blank", "frozen", "down", "off-hours", "ended")
-_RETRY_S = (0.25, 4.0)
+_RETRY_S = (0.25, 2.0)
 
 
 @dataclass(frozen=True)

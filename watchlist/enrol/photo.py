@@ -14,7 +14,7 @@ from watchlist.gallery.store.records import StoredPhoto
 from watchlist.vision.encoder import PORTRAIT_POINTS, Encoder
 from watchlist.vision.faces import Faces
 from watchlist.vision.photos import decode_photo, jpeg, read_file
-from watchlist.vision.quality import ENROL_MIN_PX, ENROL_MIN_SHARPNESS, sharpness
+from watchlist.vision.quality import CLEAR_SCORE, ENROL_MIN_PX, ENROL_MIN_SHARPNESS, sharpness
 
 
 def prepare(encoder: Encoder, picture: Picture, known: Container[str] = ()) -> StoredPhoto | str:
@@ -64,6 +64,8 @@ def _chosen(faces: Faces, picture: Picture, image: Pixels) -> Faces:
         return faces[[faces.most_central(image.shape)]]
     if picture.face == "largest":
         return faces[[int(faces.width.argmax())]]
+    if picture.face is None and len(clear := faces[faces.score >= CLEAR_SCORE]) == 1:
+        return clear
     if picture.face is None and len(faces) > 1:
         raise PhotoError(
             f"{picture.path}: {len(faces)} faces; choose one with --face centre, --face largest, "

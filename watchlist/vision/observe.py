@@ -15,11 +15,10 @@ from watchlist.vision.detect import FRAME_SIDE
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.evidence import SMALL_PX, Person, View
 from watchlist.vision.faces import Faces
-from watchlist.vision.quality import promise
+from watchlist.vision.quality import CLEAR_SCORE, promise
 from watchlist.vision.track import Track, Tracker
 
 MIN_FACE_PX = 16
-_MIN_VIEW_SCORE = 0.75  # Below this, a face is mostly hidden or turned away.
 _MAX_VIEWS_A_FRAME = 32
 _VIEWS_AT_ONCE = 64
 _PATCH_PX = 112
@@ -114,7 +113,7 @@ def _choose(
     """The views to embed. In a crowd, the tracks that have waited longest go first."""
     if shot.image is None or not len(faces):
         return []
-    usable = (faces.width >= shot.viewpoint.min_face_px) & (faces.score >= _MIN_VIEW_SCORE)
+    usable = (faces.width >= shot.viewpoint.min_face_px) & (faces.score >= CLEAR_SCORE)
     place = faces.centre_xy / shot.image.shape[1::-1]
     for zone in shot.viewpoint.ignore:
         usable &= ~((place >= zone[:2]) & (place <= zone[2:])).all(axis=1)

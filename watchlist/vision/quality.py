@@ -8,6 +8,9 @@ from watchlist.vision.faces import Faces
 
 _ENOUGH_PX = 72
 
+CLEAR_SCORE = 0.75
+"""What the detector scores lower is mostly hidden, turned away, or not a face."""
+
 # Smaller or softer enrolment photos make templates that poor pictures of anyone resemble.
 ENROL_MIN_PX = 32
 ENROL_MIN_SHARPNESS = 0.23
