@@ -32,9 +32,16 @@ def opencv(detector_file, embedder_file):
 def deepface(detector_file, embedder_file):
     weights = Path(os.environ["DEEPFACE_HOME"]) / ".deepface/weights"
     weights.mkdir(parents=True)
-    for file in (detector_file, embedder_file):
-        (weights / Path(file).name.replace("_int8bq", "")).symlink_to(file)
+    (weights / "face_detection_yunet_2023mar.onnx").symlink_to(detector_file)
+    (weights / "face_recognition_sface_2021dec.onnx").symlink_to(embedder_file)
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["yunet_score_threshold"] = "0.6"  # noqa: SIM112
+    import onnxruntime
+
+    # DeepFace has no setting for its threads.
+    options, session = onnxruntime.SessionOptions(), onnxruntime.InferenceSession
+    options.intra_op_num_threads = 1
+    onnxruntime.InferenceSession = lambda path, *_, **__: session(path, options)
     from deepface import DeepFace
 
     def embed(image):

@@ -28,15 +28,16 @@ def peers(bench):
     """Every frame of the ChokePoint clip, with five people listed."""
     site = bench.crowd_site()
     published = [FOLDER / YUNET.file, FOLDER / SFACE.file]
+    # OpenCV 5 and ONNX Runtime cannot load the published embedder, so they get it folded to floats.
+    folded = [published[0], *FILES.graphs([SFACE])]
     opencv4 = "opencv-python-headless==4.14.*"
     others = {
         "OpenCV 4": (environment("opencv4", opencv4), "opencv", *published),
-        # It cannot load the published embedder, so it gets the same weights folded to floats.
-        "OpenCV 5": (sys.executable, "opencv", published[0], *FILES.graphs([SFACE])),
+        "OpenCV 5": (sys.executable, "opencv", *folded),
         "DeepFace": (
-            environment("deepface", "deepface", "tf-keras", "opencv-python<5"),
+            environment("deepface", "deepface==0.0.103", "flask", "tf-keras", "opencv-python<5"),
             "deepface",
-            *published,
+            *folded,
         ),
         "watchlist, embedding every face": (sys.executable, "watchlist", *published),
     }
