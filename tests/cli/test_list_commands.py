@@ -83,7 +83,7 @@ def test_names_stay_text_in_the_terminal_and_in_spreadsheets(site, store):
     alarms.record(store, made := alarm(entry, camera="\x1b[2Jdoor"), b"")
     site("alarms", "reject", made.id)
     for words in (["list"], ["show", NASTY], ["alarms", "list"], ["report"]):
-        assert NASTY in (output := site(*words).stdout)
+        assert NASTY in (output := site(*words, env={"PYTHONIOENCODING": "ascii"}).stdout)
         assert "\x1b" not in output
     for words in (["list"], ["alarms", "list"], ["report"]):
         rows = csv.reader(io.StringIO(site(*words, "--csv").stdout))

@@ -90,6 +90,9 @@ def import_(
         batch = from_folder(source, defaults, face_choice(face))
     else:
         batch = from_csv(source, defaults, face_choice(face), dates)
+    # A mistyped list is one that no camera watches, so show which ones the file names.
+    if len(named := Counter(name for r in batch.requests for name in r.lists)) > 1:
+        note("Lists: " + ", ".join(f"'{name}' ({count})" for name, count in sorted(named.items())))
     for line in batch.notes:
         note(line)
     for line in batch.problems:

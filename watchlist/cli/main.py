@@ -57,6 +57,7 @@ def main() -> None:
     os.umask(0o077)
     # Work is spread over threads already, and idle BLAS threads burn CPU while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
     try:
         app(prog_name="watchlist")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from watchlist.compute.source import Source, parse_source
 from watchlist.errors import ConfigError
 from watchlist.settings import Camera, Hours, Settings
+from watchlist.text import folded
 
 
 @dataclass(frozen=True)
@@ -57,5 +58,5 @@ def _plan(settings: Settings, camera: Camera, fps: float | None) -> CameraPlan:
         settings.passage_gap_s,
         camera.ignore_zones,
         camera.hours,
-        tuple(name.casefold() for name in camera.lists),
+        tuple(map(folded, camera.lists)),
     )

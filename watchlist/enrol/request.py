@@ -8,7 +8,7 @@ from typing import Literal
 
 from watchlist.errors import EntryError
 from watchlist.gallery.store.records import DEFAULT_LIST
-from watchlist.text import clean_label
+from watchlist.text import clean_label, folded
 
 MAX_PHOTOS = 1000
 _MAX_REASON = 2000
@@ -61,4 +61,4 @@ def label(what: str, text: str) -> str:
 
 def list_names(names: Iterable[str] | None) -> list[str]:
     """List names as they are stored: lower case, sorted, and never none."""
-    return sorted({label("list name", name).casefold() for name in names or ()}) or [DEFAULT_LIST]
+    return sorted({folded(label("list name", name)) for name in names or ()}) or [DEFAULT_LIST]
