@@ -18,10 +18,12 @@ from watchlist.gallery.store import alarms, entries, users
 
 GRACE = portrait("Grace Hopper")
 DECODE_ONLY = """
-import av, sys
+import av, sys, time
 stream = av.open(sys.argv[1]).streams.video[0]
 stream.thread_count = 1
+started = time.process_time()
 for frame in stream.container.decode(stream): pass
+print(time.process_time() - started)
 """
 
 
@@ -62,12 +64,15 @@ def photos(bench):
 def scenes(bench):
     """`run` on files at 10 frames a second, for each second of one source's video."""
     site, folder = bench.crowd_site(), bench.folder
-    # The clip's first three seconds show the empty hall, with the camera's real noise.
-    hall = ffmpeg(folder / "hall.mp4", "-t", 3, "-i", bench.crowd, "-preset", "veryfast")
+    # The empty hall, held still, with sensor noise. In the clip itself the exposure is changing.
+    still = "select=eq(n\\,80),loop=89:1,setpts=N/30/TB,noise=alls=8:allf=t"
+    hall = ffmpeg(
+        folder / "hall.mp4", "-t", 3, "-i", bench.crowd, "-vf", still, "-preset", "veryfast"
+    )
     film_walk(["Grace Hopper"], walk := folder / "walk.mp4", Scene(60, 90, frames=200))
     padded = "fps=30,pad=800:600:0:0:gray"
     clips = {
-        "empty": (ffmpeg(folder / "empty.mp4", "-stream_loop", 99, "-i", hall, "-c", "copy"), 300),
+        "empty": (ffmpeg(folder / "empty.mp4", "-stream_loop", 39, "-i", hall, "-c", "copy"), 120),
         "one face": (
             ffmpeg(folder / "one.mp4", "-i", walk, "-vf", padded, "-preset", "veryfast"),
             20,
@@ -90,12 +95,12 @@ def scenes(bench):
         site, "run", ffmpeg(folder / "frame.mp4", "-i", hall, "-frames:v", 1), repeats=3
     ).cpu_s
     for name, (clip, seconds) in clips.items():
-        bare = measure([sys.executable, "-c", DECODE_ONLY, clip]).cpu_s
-        row(f"{name}, decoding alone", f"{bare / seconds:.1%} of a core")
+        bare = float(measure([sys.executable, "-c", DECODE_ONLY, clip]).output)
+        row(f"{name}, decoding alone", f"{bare / seconds:.2%} of a core")
         for count in (1, 16):
             spent = cost(site, "run", *[clip] * count)
             share = (spent.cpu_s - start) / seconds / count
-            row(f"{name}, {count} source(s)", f"{share:.1%} of a core each", spent)
+            row(f"{name}, {count} source(s)", f"{share:.2%} of a core each", spent)
 
 
 def lists(bench):

@@ -78,8 +78,8 @@ def test_a_still_scene_is_rarely_looked_at_and_a_slow_small_change_is():
     motion = Motion()
     assert sum(motion.worth_a_look(noisy(ROOM), frame / 10) for frame in range(300)) < 20
     creeping = ROOM.copy()
-    for frame in range(300, 312):
-        creeping[70:73, 90:93] += 1
+    for frame in range(300, 314):
+        creeping[70:75, 90:94] += 1
         looked = motion.worth_a_look(noisy(creeping), frame / 10)
     assert looked
 

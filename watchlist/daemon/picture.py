@@ -30,8 +30,9 @@ class Motion:
 
     def worth_a_look(self, thumbnail: Thumbnail, offset_s: float) -> bool:
         """Change is measured from the last changed picture, so that slow movement adds up."""
-        if self._changed(thumbnail):
-            self._reference, self._moved_s = thumbnail, offset_s
+        smooth = np.asarray(cv2.blur(thumbnail, (3, 3)), np.uint8)  # Sensor noise is not change.
+        if self._changed(smooth):
+            self._reference, self._moved_s = smooth, offset_s
         if offset_s - self._moved_s > _SETTLE_S and offset_s - self._looked_s < _LOOK_ANYWAY_S:
             return False
         self._looked_s = offset_s
