@@ -25,7 +25,7 @@ def progress_bar(shown: bool = True) -> Progress:
 def each(
     work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> Iterator[Result]:
-    """Yield `work(item)` in order. Only a few results wait in memory at a time."""
+    """Yield `work(item)` in order. Work runs well ahead, so that one long item idles no core."""
     with progress_bar(label is not None) as bar:
         yield from bar.track(_ahead(work, items), len(items), description=label or "")
 
@@ -36,7 +36,7 @@ def _ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > 8 * CORES:
+            if len(waiting) > 100 * CORES:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

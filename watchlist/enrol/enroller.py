@@ -12,7 +12,6 @@ from watchlist.arrays import Floats, unit
 from watchlist.enrol.photo import model_of, prepare, vectors
 from watchlist.enrol.request import MAX_PHOTOS, Picture, Request
 from watchlist.errors import EntryError, PhotoError
-from watchlist.gallery import evm
 from watchlist.gallery.mirror import Mirror
 from watchlist.gallery.store import entries, erasure
 from watchlist.gallery.store.records import Entry, StoredPhoto, new_id
@@ -24,8 +23,9 @@ from watchlist.vision.evidence import RULE
 # first, with 95% of different people's; namesakes above the second are the same person.
 _ONE_PERSON = 0.24
 _SAME_NAMESAKE = 0.4
-# A face counts as listed under another name only if it passes both of these.
-_LISTED_COSINE, _LISTED_FAR = 0.5, 1e-4
+# A face counts as listed under another name from here. The value does not follow the list's size,
+# or repeating an import could admit someone whom it had refused.
+_LISTED_COSINE = 0.55
 
 
 @dataclass
@@ -217,9 +217,6 @@ class Enroller:
         if cosines.max(initial=0) < _LISTED_COSINE:
             return None
         row = int(cosines.argmax())
-        threshold = self._mirror.profile.threshold("stills", _LISTED_FAR, len(cosines))
-        if evm.score(cosines[row, None], *self._space.weibulls(template[None]))[0] < threshold:
-            return None
         return (
             str(roster.names[row]) if row < len(roster) else self._newcomers[row - len(roster)].name
         )
