@@ -177,7 +177,7 @@ def memory(bench):
     from watchlist.compute.cpu.video import VideoWriter
 
     site, long = bench.crowd_site(), bench.folder / "long.mp4"
-    small = ["-ss", "5", "-t", "20", "-i", bench.crowd, "-vf", "crop=320:320:440:100"]
+    small = ["-ss", "5", "-t", "20", "-i", bench.crowd, "-vf", "crop=192:192:520:110"]
     for words in (
         [*small, bench.folder / "small.mp4"],
         ["-stream_loop", "200", "-i", bench.folder / "small.mp4", "-c", "copy", long],
