@@ -1,4 +1,5 @@
 import fcntl
+import re
 import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -76,10 +77,18 @@ def test_debians_redis_and_the_bundled_valkey_open_each_others_files(site, grace
     assert [entry["name"] for entry in site.json("list", env={"PATH": ""})] == ["Eileen"]
 
 
-def test_a_server_that_cannot_start_says_why(site):
-    (site.home / "redis/appendonlydir").mkdir(parents=True)
-    (site.home / "redis/appendonlydir/appendonly.aof.manifest").write_text("nonsense\n")
-    assert "did not start" in site.refuses("list")
+@pytest.mark.parametrize(
+    ("manifest", "cause"),
+    [("nonsense", "manifest"), ("file 1.aof seq 1 type i", "Bad file format")],
+    ids=["at once", "while clients wait for it to load"],
+)
+def test_a_server_that_cannot_start_says_why(site, manifest, cause):
+    (folder := site.home / "redis/appendonlydir").mkdir(parents=True)
+    (folder / "appendonly.aof.manifest").write_text(manifest + "\n")
+    (folder / "1.aof").write_bytes(
+        b"*2\r\n$4\r\nINCR\r\n$1\r\nn\r\n" * 500_000 + b"nonsense\r\n" * 9
+    )
+    assert re.search(f"did not start: .*{cause}", site.refuses("list"))
 
 
 def test_a_store_from_a_newer_release_is_refused(site, store):

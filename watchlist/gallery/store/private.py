@@ -45,8 +45,10 @@ class PrivateConnection(redis.UnixDomainSocketConnection):  # type: ignore[misc]
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         deadline = time.monotonic() + _START_S
         while time.monotonic() < deadline:
-            with suppress(FileNotFoundError, ConnectionRefusedError):
-                return _dial(folder, self.socket_timeout)
+            with suppress(FileNotFoundError, ConnectionError):
+                if link := _dial(folder, self.socket_timeout):
+                    return link
+                deadline = time.monotonic() + _START_S
             with (folder / "lock").open("a") as lock, suppress(BlockingIOError):
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 if started:
@@ -58,14 +60,16 @@ class PrivateConnection(redis.UnixDomainSocketConnection):  # type: ignore[misc]
         raise redis.ConnectionError(f"the private server did not start: {' '.join(log[-1:])}")
 
 
-def _dial(folder: Path, timeout: float | None) -> socket.socket:
+def _dial(folder: Path, timeout: float | None) -> socket.socket | None:
+    """None until the server has read its files. It listens before then, and may yet give up."""
     # A socket's path must be under 108 bytes; this one is, however deep the folder lies.
     handle = os.open(folder, os.O_PATH)
     try:
         with socket.socket(socket.AF_UNIX) as link:
             link.settimeout(timeout)
             link.connect(f"/proc/self/fd/{handle}/{supervisor.SOCKET}")
-            return link.dup()
+            link.sendall(b"PING\r\n", socket.MSG_NOSIGNAL)
+            return None if link.recv(1024)[:8] in (b"", b"-LOADING") else link.dup()
     finally:
         os.close(handle)
 
