@@ -52,7 +52,7 @@ def vgg_face(options, folder):
     shifts = [[[1.0, 0, -(n % side)], [0, 1.0, -(n // side)]] for n in range(options.faces)]
     crops = backend.warp([picture] * options.faces, np.array(shifts), (side, side))
     plain = partial(vgg16.fc7, vgg16.tensors(state, device=crops.device))
-    (ours,), ours_s = timed(lambda: network(crops))
+    ours, ours_s = timed(lambda: network(crops))
     theirs, theirs_s = timed(lambda: torch.cat([plain(part) for part in crops.split(128)]).cpu())
     report(
         "vgg-face",

@@ -10,12 +10,14 @@ from onnx.reference import ReferenceEvaluator
 
 from tests.compute.cuda.backends import EVERY, backend_named, encoder_named
 from tests.compute.cuda.graphs import cosines, residual_embedder, saved
+from tests.support import models
 from watchlist.arrays import unit
 from watchlist.compute.backend import PixelFormat
 from watchlist.compute.cpu import video
 from watchlist.compute.source import parse_source
 from watchlist.errors import VideoError
 from watchlist.eval.portraits import portrait
+from watchlist.vision.catalogue import YUNET
 from watchlist.vision.photos import read_photo
 
 pytestmark = pytest.mark.parametrize("name", EVERY)
@@ -76,9 +78,7 @@ def test_a_network_matches_the_onnx_reference_from_any_thread(backend, count, tm
     inputs = ((pictures[..., ::-1] - pixels.mean) / pixels.scale).transpose(0, 3, 1, 2)
     (expected,) = ReferenceEvaluator(model).run(None, {"x": np.float32(inputs)})
     with ThreadPoolExecutor(3) as pool:
-        for start, (got,) in enumerate(
-            pool.map(network, [batch[n:] for n in range(min(count, 3))])
-        ):
+        for start, got in enumerate(pool.map(network, [batch[n:] for n in range(min(count, 3))])):
             assert got.dtype == np.float32
             assert np.linalg.norm(got - expected[start:]) < 0.02 * np.linalg.norm(expected[start:])
 
@@ -87,7 +87,24 @@ def test_a_network_matches_the_onnx_reference_from_any_thread(backend, count, tm
 def test_products_keep_single_precision(backend, rows):
     rng = np.random.default_rng(0)
     fixed, vectors = (unit(rng.standard_normal((n, 128), np.float32)) for n in (rows, 7))
-    np.testing.assert_allclose(backend.product(fixed)(vectors), vectors @ fixed.T, atol=1e-6)
+    expected = vectors @ fixed.T
+    for least in (-np.inf, 0.1, np.inf):
+        *where, values = backend.product(fixed)(vectors, least)
+        np.testing.assert_array_equal(where, np.nonzero(expected >= least))
+        np.testing.assert_allclose(values, expected[expected >= least], atol=1e-6)
+
+
+def test_picking_gives_the_same_rows_however_often_a_size_has_been_seen(backend):
+    network = backend.network(models.FILES.graphs([YUNET])[0], YUNET.pixels)
+    images = [read_photo(portrait(name)).pixels for name in ("Grace Hopper", "Eileen Collins")]
+    batch = backend.warp(images * 2, np.array([np.eye(2, 3) / 4] * 4), (128, 160))
+    whole = network(batch)
+    assert whole.shape == (4, 16 * 20 + 8 * 10 + 4 * 5, 16)
+    for _ in range(12):
+        *where, rows = network.pick(batch, 0.0)
+        assert set(where[0]) == {0, 1, 2, 3}
+        np.testing.assert_array_equal(where, np.nonzero(whole[..., 0] >= 0))
+        np.testing.assert_allclose(rows, whole[whole[..., 0] >= 0], atol=1e-4)
 
 
 @pytest.mark.parametrize(

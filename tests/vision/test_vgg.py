@@ -36,7 +36,7 @@ def reference(state, **where):
 
 def embed(backend, file):
     graph = saved(vgg.convert(file), file.parent)
-    return backend.network(graph, VGG_FACE.pixels, VGG_FACE.side)(CROPS)[0]
+    return backend.network(graph, VGG_FACE.pixels, VGG_FACE.side)(CROPS)
 
 
 @pytest.mark.parametrize("packed", [bytes, archive_of])

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from watchlist.arrays import Floats, Pixels
+from watchlist.arrays import Floats, Ints, Pixels
 from watchlist.compute.source import Source
 
 Image = Any
@@ -17,11 +17,11 @@ Image = Any
 Batch = Any
 """Pictures of one size, as `Backend.warp` makes them and a `Network` takes them."""
 
-Network = Callable[[Batch], list[Floats]]
-"""Returns the graph's outputs in order, each with the batch as its first axis."""
+Picked = tuple[Ints, Ints, Floats]
+"""The part of a large result that reaches a bound: its first and second indices, and its values."""
 
-Product = Callable[[Floats], Floats]
-"""Takes n vectors and returns their n x m dot products with m fixed rows."""
+Product = Callable[[Floats, float], Picked]
+"""Of the n x m dot products of n vectors with m fixed rows, picks those that reach the bound."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,16 @@ class Frame(Protocol):
 
     def image(self) -> Image:
         """The picture, upright and with square pixels. Its `shape` starts (height, width)."""
+
+
+class Network(Protocol):
+    """A graph with one output, whose first axis is the batch."""
+
+    def __call__(self, batch: Batch) -> Floats:
+        """The whole output."""
+
+    def pick(self, batch: Batch, least: float) -> Picked:
+        """Of an output of pictures x rows x columns, the rows that start with at least `least`."""
 
 
 class Backend(Protocol):

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,6 +51,11 @@ class Scope:
     """The least cosine with which each template can pass; infinite for those that do not apply."""
     until: float
 
+    @cached_property
+    def least(self) -> float:
+        """Below this cosine, no template can pass."""
+        return float(self.bounds.min(initial=math.inf))
+
 
 class Matcher:
     """Decides against one state of the list."""
@@ -86,14 +92,16 @@ class Matcher:
     ) -> list["Candidates"]:
         """For each embedding, the entries that may pass, or `everyone` in scope."""
         scope = self.scope(lists)
-        floor = np.where(np.isfinite(scope.bounds), -np.inf, np.inf) if everyone else scope.bounds
         step = max(_PRODUCTS_AT_ONCE // max(len(self.roster), 1), 1)
-        return [
-            Candidates(self, scope, rows, cosines[rows])
-            for start in range(0, len(vectors), step)
-            for cosines in self._product(self.profile.space.project(vectors[start : start + step]))
-            for rows in [np.flatnonzero(cosines >= floor)]
-        ]
+        found = []
+        for start in range(0, len(vectors), step):
+            probes = self.profile.space.project(vectors[start : start + step])
+            owners, rows, cosines = self._product(probes, -math.inf if everyone else scope.least)
+            kept = np.isfinite(scope.bounds[rows]) if everyone else cosines >= scope.bounds[rows]
+            cuts = np.searchsorted(owners[kept], range(1, len(probes)))
+            parts = zip(np.split(rows[kept], cuts), np.split(cosines[kept], cuts), strict=True)
+            found += [Candidates(self, scope, *part) for part in parts]
+        return found
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,21 @@
 """Finds faces and their five landmarks with YuNet."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
-from watchlist.arrays import Floats
-from watchlist.compute.backend import Backend, Image, Network
+from watchlist.arrays import Floats, Ints
+from watchlist.compute.backend import Backend, Batch, Image, Network
 from watchlist.vision.align import letterbox, similarity
 from watchlist.vision.catalogue import FIVE_POINTS
 from watchlist.vision.faces import Faces, overlap
 
-_STRIDES = (8, 16, 32)
+STRIDES = (8, 16, 32)
 _SAME_FACE_OVERLAP = 0.55
 
 MIN_SCORE = 0.6
@@ -57,39 +60,48 @@ class Detector:
         for canvas, batch in batches.items():
             indices, matrices = zip(*batch, strict=True)
             pictures = self.backend.warp([images[i] for i in indices], np.array(matrices), canvas)
-            outputs = self.network(pictures)
-            for row, (index, matrix) in enumerate(batch):
-                candidates = decode([output[row] for output in outputs], canvas[0], self.min_score)
-                found[index] = suppress(candidates).before(matrix)
+            owners, faces = self._candidates(pictures, canvas, self.min_score)
+            bounds = np.searchsorted(owners, range(len(batch) + 1))
+            for (index, matrix), (start, end) in zip(batch, pairwise(bounds), strict=True):
+                found[index] = suppress(faces[start:end]).before(matrix)
         return [found[index] for index in range(len(images))]
 
     def refine(self, images: Sequence[Image], points_xy: Floats) -> Floats:
         """Better landmarks for one face in each image, from a look at it upright and enlarged."""
-        matrices = similarity(points_xy, _CLOSE_TEMPLATE)
-        outputs = self.network(self.backend.warp(images, matrices, (_CLOSE_SIDE, _CLOSE_SIDE)))
+        matrices, canvas = similarity(points_xy, _CLOSE_TEMPLATE), (_CLOSE_SIDE, _CLOSE_SIDE)
+        owners, faces = self._candidates(self.backend.warp(images, matrices, canvas), canvas, 0.3)
+        central = np.abs(faces.centre_xy / _CLOSE_SIDE - 0.5).max(axis=1) < 0.15
+        weights, sums = central * faces.score**8, np.zeros(points_xy.shape)
+        np.add.at(sums, owners, weights[:, None, None] * faces.points_xy)
+        totals = np.bincount(owners, weights, len(images))
+        seen = totals > 0
+        points = sums[seen] / totals[seen, None, None] - matrices[seen, None, :, 2]
         refined = points_xy.copy()
-        for row, matrix in enumerate(matrices):
-            near = decode([output[row] for output in outputs], _CLOSE_SIDE, min_score=0.3)
-            near = near[np.abs(near.centre_xy / _CLOSE_SIDE - 0.5).max(axis=1) < 0.15]
-            if len(near):
-                points = np.average(near.points_xy, axis=0, weights=near.score**8)
-                refined[row] = (points - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T
+        refined[seen] = points @ np.linalg.inv(matrices[seen, :, :2]).mT
         return refined
 
+    def _candidates(
+        self, pictures: Batch, canvas: tuple[int, int], min_score: float
+    ) -> tuple[Ints, Faces]:
+        """Each candidate's picture, in rising order, and the candidates.
 
-def decode(outputs: Sequence[Floats], canvas_width: int, min_score: float) -> Faces:
-    """Turn YuNet's class, object, box and landmark maps, at three strides, into candidates."""
-    levels = []
-    for level, stride in enumerate(_STRIDES):
-        is_face, is_object, boxes, points = outputs[level :: len(_STRIDES)]
-        squared = (is_face * is_object).ravel()
-        cells = np.flatnonzero(squared >= min_score**2)
-        cell_xy = np.stack(np.divmod(cells, canvas_width // stride)[::-1], axis=1)
-        centre, half = cell_xy + boxes[cells, :2], np.exp(boxes[cells, 2:]) / 2
-        xyxy = np.hstack([centre - half, centre + half])
-        points_xy = cell_xy[:, None] + points[cells].reshape(-1, 5, 2)
-        levels.append(Faces(xyxy * stride, points_xy * stride, np.sqrt(squared[cells])))
-    return Faces.join(levels)
+        The network gives a row for each cell: the logits of "object" and "face", the box's centre
+        and the logarithm of its size, and five points. Lengths are in strides, from the cell.
+        """
+        owners, cells, rows = self.network.pick(pictures, -math.log(min_score**-2 - 1))
+        score = np.exp(-np.logaddexp(0, -rows[:, :2]).sum(axis=1) / 2)
+        cell_xy, stride = np.hsplit(_grid(*canvas)[cells], [2])
+        centre, half = cell_xy + rows[:, 2:4], np.exp(rows[:, 4:6]) / 2
+        points_xy = (cell_xy[:, None] + rows[:, 6:].reshape(-1, 5, 2)) * stride[:, None]
+        faces = Faces(np.hstack([centre - half, centre + half]) * stride, points_xy, score)
+        return owners[score >= min_score], faces[score >= min_score]
+
+
+@lru_cache(maxsize=32)
+def _grid(width: int, height: int) -> Ints:
+    """Each cell's column, row and stride."""
+    levels = (np.mgrid[s : s + 1, : height // s, : width // s] for s in STRIDES)
+    return np.hstack([level.reshape(3, -1) for level in levels])[::-1].T
 
 
 def suppress(faces: Faces) -> Faces:

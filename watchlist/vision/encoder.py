@@ -65,7 +65,7 @@ class Encoder:
 
     def embed(self, crops: Batch) -> Floats:
         """One embedding for each crop. It is longer the easier the face is to recognise."""
-        return self._network(crops)[0]
+        return self._network(crops)
 
     def templates(self, crops: Batch, embeddings: Floats) -> Floats:
         """What each crop adds to its person's template: its embedding and a softened copy's.

@@ -8,9 +8,9 @@ from typing import TypeVar
 from watchlist.download import download, sha256
 from watchlist.errors import DataError, ModelError
 from watchlist.files import replacing
-from watchlist.vision.catalogue import Model
+from watchlist.vision.catalogue import YUNET, Model
 
-_GRAPH_FORMAT = 1
+_GRAPH_FORMAT = 2
 
 Kind = TypeVar("Kind", bound=Model)
 
@@ -72,7 +72,8 @@ class ModelFiles:
         path = self.cache / "graphs" / f"{model.name}-{model.sha256[:12]}-{_GRAPH_FORMAT}.onnx"
         if not path.exists():
             from watchlist.compute.graph import simplify
+            from watchlist.vision.heads import merge_heads
 
             with replacing(path) as draft:
-                simplify(self.folder / model.file, draft)
+                simplify(self.folder / model.file, draft, merge_heads if model == YUNET else None)
         return path

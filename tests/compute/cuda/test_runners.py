@@ -1,3 +1,6 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -60,6 +63,37 @@ def test_what_the_interpreter_would_get_wrong_is_refused(odd, tmp_path):
         on_cpu_tensors("float32").network(graph, RAW, 32)
 
 
+@pytest.mark.parts
+@pytest.mark.parametrize("fails", [False, True])
+def test_threads_that_arrive_during_a_run_share_the_next(fails):
+    import torch
+
+    from watchlist.compute.cuda.together import Together
+
+    runs, release = [], threading.Event()
+
+    def run(batch):
+        runs.append(tuple(batch.shape))
+        release.wait()
+        if fails:
+            raise BackendError("a fault")
+        return -batch
+
+    together = Together(run)
+    batches = [torch.rand(shape) for shape in [(1, 4), (1, 4), (2, 5), (3, 4), (2, 4)]]
+    with ThreadPoolExecutor(5) as pool:
+        answers = [pool.submit(together, batches[0])]
+        while not runs:
+            time.sleep(0.01)
+        answers += [pool.submit(together, batch) for batch in batches[1:]]
+        while sum(map(len, list(together.waiting.values()))) < 4:
+            time.sleep(0.01)
+        release.set()
+    assert sorted(runs) == [(1, 4), (2, 5), (6, 4)]
+    for batch, answer in zip(batches, answers, strict=True):
+        assert answer.exception() if fails else answer.result().equal(-batch)
+
+
 def test_fp16_graphs_are_valid_and_typed_throughout():
     from watchlist.compute.cuda.precision import in_precision
 
@@ -119,4 +153,4 @@ def test_full_size_vgg_face_agrees_with_plain_pytorch(name, tmp_path):
     crops = np.random.default_rng(0).integers(0, 256, (130, 7, 7, 3), np.uint8)
     crops = torch.from_numpy(crops.repeat(32, axis=1).repeat(32, axis=2)).cuda()
     expected = vgg16.fc7(vgg16.tensors(state, device="cuda"), crops).cpu().numpy()
-    assert cosines(network(crops)[0], expected).min() >= 0.999
+    assert cosines(network(crops), expected).min() >= 0.999

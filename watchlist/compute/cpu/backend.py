@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from watchlist.arrays import Floats, Pixels
-from watchlist.compute.backend import Frame, Network, PixelFormat, Product
+from watchlist.compute.backend import Frame, Network, Picked, PixelFormat, Product
 from watchlist.compute.cpu import network, video
 from watchlist.compute.source import Source
 from watchlist.compute.window import reduction, window
@@ -38,7 +38,12 @@ class CpuBackend:
         return network.OpenVinoNetwork(graph, pixels, side)
 
     def product(self, rows: Floats) -> Product:
-        return lambda vectors: vectors @ rows.T
+        def reaching(vectors: Floats, least: float) -> Picked:
+            products = vectors @ rows.T
+            places = np.flatnonzero(products >= least)
+            return *np.divmod(places, len(rows)), products.ravel()[places]
+
+        return reaching
 
 
 def _reduced(image: Pixels, matrix: Floats, size: tuple[int, int]) -> tuple[Pixels, Floats]:

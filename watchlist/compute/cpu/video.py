@@ -44,7 +44,8 @@ class DecodedFrame:
         """The picture, upright and with square pixels."""
         width = round(self.raw.width * self.pixel_aspect)
         pixels = self.raw.reformat(width=width, format="bgr24", threads=1).to_ndarray()
-        return np.ascontiguousarray(np.rot90(pixels, round(self.raw.rotation / 90)), np.uint8)
+        turns = round(self.raw.rotation / 90)
+        return np.asarray(np.rot90(pixels, turns).copy() if turns else pixels, np.uint8)
 
     def thumbnail(self) -> NDArray[np.uint8]:
         """A small grey copy, sampled straight from the decoder's buffer."""

@@ -9,7 +9,7 @@ import onnx
 import torch
 
 from watchlist.arrays import Floats, Pixels
-from watchlist.compute.backend import Batch, Frame, Image, Network, PixelFormat, Product
+from watchlist.compute.backend import Batch, Frame, Image, Network, Picked, PixelFormat, Product
 from watchlist.compute.cuda import engine, video
 from watchlist.compute.cuda.interpreter import Interpreter
 from watchlist.compute.cuda.memory import download, upload
@@ -53,7 +53,14 @@ class CudaBackend:
     def product(self, rows: Floats) -> Product:
         # FP32, so that a cosine is on the same side of its bound as on the CPU.
         columns = torch.tensor(rows, dtype=torch.float32, device=self._device).T
-        return lambda vectors: download([upload(vectors, self._device, torch.float32) @ columns])[0]
+
+        def reaching(vectors: Floats, least: float) -> Picked:
+            products = upload(vectors, self._device, torch.float32) @ columns
+            where = torch.nonzero(products >= least, as_tuple=True)
+            owners, places, values = download([*where, products[where]])
+            return owners, places, values
+
+        return reaching
 
     def _runners(
         self, graph: Path, model: onnx.ModelProto, limits: list[Limits]
@@ -61,7 +68,7 @@ class CudaBackend:
         if self._runner == "torch":
             typed = in_precision(model, self._precision)
             return dict.fromkeys(limits, Interpreter(typed, self._device))
-        ports = model.graph.input[0].name, [port.name for port in model.graph.output]
+        ports = model.graph.input[0].name, model.graph.output[0].name
         return {
             each: engine.Engine(engine.engine_file(graph, each, self._card), *ports)
             for each in limits

@@ -75,9 +75,9 @@ def _need(result: Any, action: str) -> Any:
 
 
 class Engine:
-    """A `Runner`. `outputs` are the graph's names for them, in order."""
+    """A `Runner`. It takes the graph's names for its input and output."""
 
-    def __init__(self, file: Path, input_name: str, outputs: list[str]) -> None:
+    def __init__(self, file: Path, input_name: str, output_name: str) -> None:
         trt, logger = _library()
         self._runtime = trt.Runtime(logger)
         self._engine = _need(
@@ -85,23 +85,20 @@ class Engine:
             f"load {file}; delete it, or use the torch back end",
         )
         self._context = _need(self._engine.create_execution_context(), "start an engine")
-        self._input, self._outputs = input_name, outputs
+        self._input, self._output = input_name, output_name
         self._stream, self._lock = torch.cuda.Stream(), threading.Lock()
 
-    def __call__(self, pictures: torch.Tensor) -> list[torch.Tensor]:
-        """The graph's outputs for an NCHW batch in FP16."""
+    def __call__(self, pictures: torch.Tensor) -> torch.Tensor:
+        """The graph's output for an NCHW batch in FP16."""
         context, ours = self._context, torch.cuda.current_stream()
         # Each tensor is an allocation of its own, which PyTorch aligns to 512 bytes.
         pictures = pictures.contiguous()
         with self._lock:
             _need(context.set_input_shape(self._input, tuple(pictures.shape)), "take this size")
-            outputs = [
-                pictures.new_empty(tuple(context.get_tensor_shape(name))) for name in self._outputs
-            ]
-            tensors = zip([self._input, *self._outputs], [pictures, *outputs], strict=True)
-            for name, tensor in tensors:
+            output = pictures.new_empty(tuple(context.get_tensor_shape(self._output)))
+            for name, tensor in ((self._input, pictures), (self._output, output)):
                 _need(context.set_tensor_address(name, tensor.data_ptr()), f"bind {name}")
             self._stream.wait_stream(ours)
             _need(context.execute_async_v3(self._stream.cuda_stream), "run an engine")
             ours.wait_stream(self._stream)
-        return outputs
+        return output

@@ -45,6 +45,7 @@ _OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "BatchNormalization": lambda options, x, scale, bias, mean, variance: functional.batch_norm(
         x, mean, variance, scale, bias, eps=options.get("epsilon", 1e-5)
     ),
+    "Concat": lambda _, *parts: torch.cat(parts, 1),
     "Conv": _conv,
     "Div": lambda _, x, y: x / y,
     "Dropout": lambda _, x, *_ratio: x,
@@ -90,7 +91,7 @@ class Interpreter:
     def __init__(self, model: onnx.ModelProto, device: torch.device) -> None:
         graph, constants = model.graph, constants_of(model.graph)
         nodes = [node for node in graph.node if node.output[0] not in constants]
-        self._input, self._outputs = graph.input[0].name, [port.name for port in graph.output]
+        self._input, self._output = graph.input[0].name, graph.output[0].name
 
         sizes = {name for n in nodes if n.op_type in ("Reshape", "Resize") for name in n.input[1:]}
         self._constants: dict[str, Any] = {"": None}
@@ -101,7 +102,7 @@ class Interpreter:
                 value.tolist() if name in sizes else tensor.to(device, memory_format=layout)
             )
 
-        readers = Counter([*self._outputs, *(name for node in nodes for name in node.input)])
+        readers = Counter([self._output, *(name for node in nodes for name in node.input)])
         convolved = {node.output[0] for node in nodes if node.op_type == "Conv"}
         rectified = {node.input[0]: node.output[0] for node in nodes if node.op_type == "Relu"}
         fused = {name: rectified[name] for name in convolved & {*rectified} if readers[name] == 1}
@@ -114,11 +115,11 @@ class Interpreter:
                 operation = _operation(node, with_relu=result in fused)
                 self._steps.append((operation, list(node.input), fused.get(result, result), spent))
 
-    def __call__(self, pictures: Tensor) -> list[Tensor]:
-        """The graph's outputs for an NCHW batch."""
+    def __call__(self, pictures: Tensor) -> Tensor:
+        """The graph's output for an NCHW batch."""
         values = self._constants | {self._input: pictures}
         for operation, inputs, result, spent in self._steps:
             values[result] = operation(*[values[name] for name in inputs])
             for name in spent:
                 del values[name]
-        return [values[name] for name in self._outputs]
+        return values[self._output]

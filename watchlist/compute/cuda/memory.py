@@ -1,6 +1,7 @@
 """Copies between main memory and the card, through pinned buffers."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,19 @@ def upload(array: Any, device: torch.device, dtype: torch.dtype) -> torch.Tensor
         return array
     staging = torch.empty(np.shape(array), dtype=dtype, pin_memory=device.type == "cuda")
     staging.numpy()[...] = array
-    return staging.to(device, non_blocking=True)
+    if device.type != "cuda":
+        return staging
+    # On a stream of its own, the copy does not wait for the kernels that are already queued.
+    with torch.cuda.stream(_copying()):
+        copy = staging.to(device, non_blocking=True)
+    torch.cuda.current_stream().wait_stream(_copying())
+    copy.record_stream(torch.cuda.current_stream())
+    return copy
+
+
+@cache
+def _copying() -> torch.cuda.Stream:
+    return torch.cuda.Stream()
 
 
 def download(tensors: Sequence[torch.Tensor]) -> list[NDArray[Any]]:

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from watchlist.arrays import Floats
-from watchlist.compute.backend import PixelFormat
+from watchlist.compute.backend import Batch, Picked, PixelFormat
 from watchlist.compute.cuda.memory import download, upload
+from watchlist.compute.cuda.together import Together
 from watchlist.errors import BackendError
 
-Runner = Callable[[Tensor], list[Tensor]]
-"""Queues a graph's work on a normalised NCHW batch, and returns its outputs."""
+Runner = Callable[[Tensor], Tensor]
+"""Queues a graph's work on a normalised NCHW batch, and returns its output."""
 
 _TOLERANCE = 0.03
 """An error of this share of an embedding's length leaves a cosine of 0.9995."""
@@ -48,33 +51,37 @@ class CardNetwork:
     ) -> None:
         self._runners, self._pixels, self._device, self._dtype = runners, pixels, device, dtype
         self._mean = torch.tensor(pixels.mean, dtype=dtype, device=device)
+        self._together = Together(self._run)
 
-    def __call__(self, batch: Tensor) -> list[Floats]:
-        """Run the graph on every picture of the batch."""
-        batch = upload(batch, self._device, torch.uint8)
-        side = max(batch.shape[1:3])
-        limits = next((each for each in self._runners if side <= each.most), None)
-        if limits is None:
-            raise BackendError(f"a picture of {side} px is too large for the GPU back ends")
-        parts = [self._runners[limits](self._normalised(p)) for p in batch.split(limits.batch)]
-        outputs = [torch.cat(output).float() for output in zip(*parts, strict=True)]
-        # An embedding that has overflowed would match nobody, and no one would notice.
-        *results, total = download([*outputs, outputs[0].sum()])
-        if not np.isfinite(total):
-            raise BackendError("the model overflows in FP16; use the cpu back end")
-        return results
+    def __call__(self, batch: Batch) -> Floats:
+        output = self._together(upload(batch, self._device, torch.uint8))
+        return _download_if_finite(output, output)[0]
+
+    def pick(self, batch: Batch, least: float) -> Picked:
+        output = self._together(upload(batch, self._device, torch.uint8))
+        where = torch.nonzero(output[..., 0] >= least, as_tuple=True)
+        pictures, places, rows = _download_if_finite(output, *where, output[where])
+        return pictures, places, rows
 
     def check(self, reference: "CardNetwork", name: str) -> None:
         """Raise unless every runner gives the reference's answer to a known input."""
         for limits, runner in self._runners.items():
             side = min(max(limits.least, 96), limits.most)
             pictures = _test_card(min(limits.batch, 2), side)
-            answers = download(runner(self._normalised(pictures.to(self._device))))
-            if not _agree(answers, reference(pictures)):
+            (got,) = download([runner(self._normalised(pictures.to(self._device)))])
+            if not _agree(got, reference(pictures)):
                 raise BackendError(
                     f"{name} gives a wrong answer to its test picture on this card; "
                     "use another back end"
                 )
+
+    def _run(self, batch: Tensor) -> Tensor:
+        side = max(batch.shape[1:3])
+        limits = next((each for each in self._runners if side <= each.most), None)
+        if limits is None:
+            raise BackendError(f"a picture of {side} px is too large for the GPU back ends")
+        parts = [self._runners[limits](self._normalised(p)) for p in batch.split(limits.batch)]
+        return torch.cat(parts).float()
 
     def _normalised(self, batch: Tensor) -> Tensor:
         pixels = self._pixels
@@ -84,11 +91,17 @@ class CardNetwork:
         return values.permute(0, 3, 1, 2)
 
 
-def _agree(answers: list[Floats], expected: list[Floats]) -> bool:
-    if [answer.shape for answer in answers] != [answer.shape for answer in expected]:
-        return False
-    got, wanted = (np.concatenate(outputs, axis=None) for outputs in (answers, expected))
-    return bool(np.linalg.norm(got - wanted) <= _TOLERANCE * np.linalg.norm(wanted))
+def _download_if_finite(output: Tensor, *wanted: Tensor) -> list[NDArray[Any]]:
+    """An output that has overflowed would match nobody, and no one would notice."""
+    *results, total = download([*wanted, output.sum()])
+    if not np.isfinite(total):
+        raise BackendError("the model overflows in FP16; use the cpu back end")
+    return results
+
+
+def _agree(got: Floats, wanted: Floats) -> bool:
+    allowed = _TOLERANCE * np.linalg.norm(wanted)
+    return got.shape == wanted.shape and bool(np.linalg.norm(got - wanted) <= allowed)
 
 
 def _test_card(count: int, side: int) -> Tensor:
