@@ -39,6 +39,11 @@ def peers(bench):
             "deepface",
             *folded,
         ),
+        "InsightFace": (
+            environment("insightface", "insightface==2.1", "onnxruntime"),
+            "insightface",
+            *folded,
+        ),
         "watchlist, embedding every face": (sys.executable, "watchlist", *published),
     }
     env = os.environ | {"PYTHONPATH": str(ROOT), "DEEPFACE_HOME": str(bench.folder)}
@@ -47,6 +52,10 @@ def peers(bench):
     }
     for name, (python, *words) in others.items():
         costs[name] = measure([python, EVERY_FACE, *words, bench.crowd, site.people], env)
+    alone = ["taskset", "-c", min(os.sched_getaffinity(0)), sys.executable, EVERY_FACE, "watchlist"]
+    costs["watchlist, every face on one core"] = measure(
+        [*alone, *published, bench.crowd, site.people], env
+    )
     fastest = min(spent.cpu_s for name, spent in costs.items() if "watchlist" not in name)
     for name, spent in costs.items():
         lines = [line for line in spent.output.splitlines() if line.startswith("{")]

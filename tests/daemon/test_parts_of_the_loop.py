@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watchlist.daemon.encounters import Encounters
-from watchlist.daemon.inbox import BATCH, Inbox
+from watchlist.daemon.inbox import Inbox
 from watchlist.daemon.picture import Motion, Sightedness
 from watchlist.daemon.plan import plan_cameras
 from watchlist.gallery.matcher import Match
@@ -47,12 +47,12 @@ def test_a_wrong_first_guess_does_not_hide_the_right_one():
 
 @given(st.integers(1, 40))
 def test_under_overload_every_camera_is_served_alike_with_its_newest_frame(cameras):
-    inbox, served = Inbox(), Counter()
+    inbox, served = Inbox(8), Counter()
     for frame in range(50):
         for camera in range(cameras):
             inbox.replace(camera, (camera, frame))
         batch = inbox.take(0)
-        assert [taken for _, taken in batch] == [frame] * min(cameras, BATCH)
+        assert [taken for _, taken in batch] == [frame] * min(cameras, 8)
         served.update(camera for camera, _ in batch)
     assert len(served) == cameras
     assert max(served.values()) - min(served.values()) <= 1

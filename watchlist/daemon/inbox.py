@@ -6,13 +6,12 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
-BATCH = 8
-
 
 class Inbox(Generic[Item]):
     """A live camera keeps only its newest frame here. A file waits for room instead."""
 
-    def __init__(self) -> None:
+    def __init__(self, batch: int) -> None:
+        self._batch = batch
         self._changed = threading.Condition()
         self._waiting: dict[str, deque[Item]] = {}
         self._closed = False
@@ -26,22 +25,23 @@ class Inbox(Generic[Item]):
         return displaced
 
     def append(self, sender: str, item: Item) -> None:
-        """Leave an item after the sender's others."""
+        """Leave an item after the sender's others. Senders share the room of one batch."""
+
+        def has_room() -> bool:
+            share = self._batch // max(len(self._senders()), 1)
+            return self._closed or len(self._waiting.get(sender, ())) < max(share, 2)
+
         with self._changed:
-            self._changed.wait_for(
-                lambda: self._closed or len(self._waiting.get(sender, ())) < BATCH
-            )
+            self._changed.wait_for(has_room)
             self._waiting.setdefault(sender, deque()).append(item)
             self._changed.notify_all()
 
-    def take(self, timeout_s: float, most: int = BATCH) -> list[Item]:
+    def take(self, timeout_s: float) -> list[Item]:
         """Whatever is waiting, up to a batch. The sender served longest ago goes first."""
         batch: list[Item] = []
         with self._changed:
-            self._changed.wait_for(lambda: any(self._waiting.values()), timeout_s)
-            while turns := [sender for sender, items in self._waiting.items() if items][
-                : most - len(batch)
-            ]:
+            self._changed.wait_for(self._senders, timeout_s)
+            while turns := self._senders()[: self._batch - len(batch)]:
                 for sender in turns:
                     self._waiting[sender] = items = self._waiting.pop(sender)
                     batch.append(items.popleft())
@@ -53,3 +53,6 @@ class Inbox(Generic[Item]):
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+
+    def _senders(self) -> list[str]:
+        return [sender for sender, items in self._waiting.items() if items]

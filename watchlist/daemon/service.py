@@ -52,7 +52,8 @@ class Service:
     ) -> None:
         self._store, self._encoder, self._plan, self._author = store, encoder, plan, author
         self._id, self._started = new_id(), time.time()
-        self._metrics, self._workers, self._inbox = Metrics(), Workers(), Inbox[Offer]()
+        self._metrics, self._workers = Metrics(), Workers()
+        self._inbox = Inbox[Offer](encoder.backend.batch)
         camera = partial(
             Camera, inbox=self._inbox, metrics=self._metrics, skip_still=not annotators
         )
@@ -87,7 +88,7 @@ class Service:
         try:
             while not (self._stop_asked or self._workers.stopping.is_set()):
                 ended = self._fleet.ended
-                if offers := self._inbox.take(0 if ended else 0.25, self._encoder.backend.batch):
+                if offers := self._inbox.take(0 if ended else 0.25):
                     self._analysis.run(offers, self._matcher)
                 elif ended:
                     break

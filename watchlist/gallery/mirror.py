@@ -1,6 +1,6 @@
 """An in-memory copy of the list and profile that follows the store."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from watchlist.gallery.profile import Profile
 from watchlist.gallery.profiles import active_profile, check_profile
@@ -44,16 +44,13 @@ class Mirror:
         newest, version = pipe.xrevrange(keys.CHANGES, count=1).get(keys.VERSION).execute()
         entries.check_encoder(store, self._encoder)
         profile = check_profile(active_profile(store), self._encoder, self._rule)
-        roster = Roster.join(self._pages(profile))
+        ids = store.redis.hkeys(keys.MODELS)
+        starts = range(0, max(len(ids), 1), _PAGE)
+        roster = Roster.join((self._read(ids[s : s + _PAGE], profile) for s in starts), len(ids))
         self.profile, self.roster, self.version = profile, roster, int(version or 0)
         self._seen = newest[0][0] if newest else None
 
-    def _pages(self, profile: Profile) -> Iterator[Roster]:
-        ids = [id_.decode() for id_ in self._store.redis.hkeys(keys.MODELS)]
-        for start in range(0, max(len(ids), 1), _PAGE):
-            yield self._read(ids[start : start + _PAGE], profile)
-
-    def _read(self, ids: list[str], profile: Profile) -> Roster:
+    def _read(self, ids: Sequence[str | bytes], profile: Profile) -> Roster:
         pipe = self._store.redis.pipeline()
         found = pipe.hmget(keys.ENTRIES, ids).hmget(keys.MODELS, ids).execute() if ids else [[], []]
         details, models = ([value for value in column if value] for column in found)

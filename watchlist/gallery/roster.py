@@ -85,10 +85,17 @@ class Roster:
         )
 
     @classmethod
-    def join(cls, parts: Iterable[Self]) -> Self:
-        """All the rows of one or more parts."""
-        columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns))
+    def join(cls, parts: Iterable[Self], most: int) -> Self:
+        """All the rows of one or more parts. Only one part need be in memory at a time."""
+        columns: list[NDArray[Any]] = []
+        end = 0
+        for part in parts:
+            values = vars(part).values()
+            columns = columns or [np.empty((most, *v.shape[1:]), v.dtype) for v in values]
+            for column, value in zip(columns, values, strict=True):
+                column[end : end + len(part)] = value
+            end += len(part)
+        return cls(*columns)[:end]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -100,7 +107,7 @@ class Roster:
         """Without the changed ids, and with these rows. The arrays are copied only once."""
         cuts = np.flatnonzero(np.isin(self.ids, np.array(list(changed), "S16")))
         kept = [self[a:b] for a, b in zip([0, *cuts + 1], [*cuts, len(self)], strict=True)]
-        return self.join([*kept, rows])
+        return self.join([*kept, rows], len(self) - len(cuts) + len(rows))
 
     def on(self, lists: Collection[str]) -> Bools:
         """Which entries are on any of these lists; all of them if none is named."""

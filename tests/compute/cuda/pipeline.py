@@ -49,7 +49,7 @@ def enrol(encoder, images):
 
 def watch(encoder, templates, clip, sources=1, fps=10):
     """Each alarm as (row of the list, offset), and the run's metrics. No frame is skipped."""
-    profile, metrics, inbox, alarms = Profile.shipped(), Metrics(), Inbox(), []
+    profile, metrics, inbox, alarms = Profile.shipped(), Metrics(), Inbox(encoder.backend.batch), []
     backend, source = encoder.backend, parse_source(str(clip))
     roster = Roster.of(templates, profile.space)
     matcher = Matcher(profile, roster, "passages", 0.001, backend.product)
@@ -61,7 +61,7 @@ def watch(encoder, templates, clip, sources=1, fps=10):
         try:
             while True:
                 ended = all(reader.done() for reader in readers)
-                if offers := inbox.take(0.01, backend.batch):
+                if offers := inbox.take(0.01):
                     analysis.run(offers, matcher)
                 elif ended:
                     break

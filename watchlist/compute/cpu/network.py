@@ -28,7 +28,7 @@ _RUNS_TO_PAY_OFF = 8
 _MOST_SIZES = 6
 _MOST_PIXELS = 1920 * 1088
 # An embedder's weights outgrow the cache, so crops that go together share one reading of them.
-_CROPS_TOGETHER = 8
+_CROPS_TOGETHER = 4
 
 
 @cache
@@ -45,7 +45,7 @@ class OpenVinoNetwork:
     """A `Network`. Pictures run side by side: splitting one across cores spends CPU on waiting."""
 
     def __init__(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> None:
-        self._model, self._pixels, self._side = _core().read_model(graph), pixels, side
+        self._graph, self._pixels, self._side = graph, pixels, side
         self._pool = ThreadPoolExecutor(CORES, "network")
         self._lock, self._runs = threading.Lock(), Counter[tuple[int, int]]()
         self._sized: dict[tuple[int, int], LifoQueue[Any]] = {}
@@ -92,7 +92,7 @@ class OpenVinoNetwork:
 
     def _compile(self, count: int, height: int, width: int) -> "LifoQueue[Any]":
         """A request for each core, which takes rows of BGR bytes."""
-        model, pixels = self._model.clone(), self._pixels
+        model, pixels = _core().read_model(self._graph), self._pixels
         model.reshape([count, 3, height, width])
         # Given four axes, OpenVINO would transpose the bytes to planes, and then back.
         rows = op.parameter([count, height, max(3 * width, _ANY)], ov.Type.u8)
