@@ -4,6 +4,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,16 +18,17 @@ from watchlist.vision.observe import Look, Sight
 
 
 def alarm_times(sightings):
-    """Each sighting is a time, a track and the entry that it matches, if any."""
+    """Each sighting is a time, a track, the entry that it matches, and perhaps how it looks."""
     encounters, times = Encounters(gap_s=10, lost_after_s=1.5), []
-    for time, track, entry in sightings:
-        match = entry and Match(entry, entry, False, 5, 1, 0.001)
-        sight = Sight(
-            None, [track], [Look(track, np.ones(2), False, SimpleNamespace(offset_s=time))]
-        )
-        times += [time] * len(
-            encounters.update(time, sight, [SimpleNamespace(best=lambda *_, m=match: m)])
-        )
+
+    def see(time, track, entry, rarity=1e-3, cosine=1.0, small=False):
+        match = entry and Match(entry, entry, False, 5, 1, rarity)
+        vector = np.array([cosine, np.sqrt(1 - cosine**2)])
+        sight = Sight(None, [track], [Look(track, vector, small, SimpleNamespace(offset_s=time))])
+        return encounters.update(time, sight, [SimpleNamespace(best=lambda *_: match)])
+
+    for sighting in sightings:
+        times += [sighting[0]] * len(see(*sighting))
     return times
 
 
@@ -43,6 +45,25 @@ def test_someone_who_stays_is_one_passage_however_seldom_they_match():
 
 def test_a_wrong_first_guess_does_not_hide_the_right_one():
     assert alarm_times([(0, "a", "ann"), (1, "a", "bo"), (2, "a", "bo")]) == [0, 1]
+
+
+def test_a_look_alikes_false_alarm_does_not_hide_the_listed_person_who_follows():
+    closer = [(3, "b", "ann", 5e-4, 0.4), (4, "b", "ann", 1e-8, 0.4), (5, "b", "ann", 1e-12, 0.4)]
+    assert alarm_times([(0, "a", "ann"), *closer, (6, "c", "ann")]) == [0, 4]
+
+
+@pytest.mark.parametrize(
+    "sightings",
+    [
+        [(0, "a", "ann"), (4, "b", "ann", 1e-8, 0.6)],
+        [(0, "a", "ann"), (1, "a", "ann", 1e-8, 0.4)],
+        [(0, "a", "ann", 1e-3, 1, True), (4, "b", "ann", 1e-8, 0.4)],
+        [(0, "a", "ann"), (1, "a", "ann", 1e-7), (4, "b", "ann", 1e-8, 0.4)],
+    ],
+    ids=["the same face", "the same track", "too small to tell apart", "no better than their best"],
+)
+def test_a_better_view_of_the_same_person_is_no_second_alarm(sightings):
+    assert alarm_times(sightings) == [0]
 
 
 @given(st.integers(1, 40))

@@ -1,13 +1,16 @@
 """One alarm for each person and passage, however often their track breaks."""
 
-import math
 from dataclasses import dataclass, field
 
 from watchlist.arrays import Floats
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Candidates, Match
-from watchlist.vision.evidence import Person
+from watchlist.vision.evidence import SAME_PERSON_COSINE, Person
 from watchlist.vision.observe import Look, Sight
+
+# Two tracks that match one entry resemble each other even if one is a look-alike's.
+_SAME_CLEAR_FACE_COSINE = 0.5
+_MUCH_RARER = 100
 
 
 @dataclass
@@ -19,6 +22,22 @@ class _Known:
     """Everyone on the list whom they have matched."""
 
 
+@dataclass
+class _Passage:
+    """The latest look at whoever raised an entry's alarm, and when the entry last matched."""
+
+    look: Look
+    rarity: float
+    """Of their best match."""
+    seen_s: float
+
+    def was_a_look_alike(self, look: Look, match: Match) -> bool:
+        """Whether this is someone else, who fits far better. A false alarm must not hide them."""
+        same = SAME_PERSON_COSINE if self.look.small else _SAME_CLEAR_FACE_COSINE
+        unlike = look.person is not self.look.person and look.vector @ self.look.vector < same
+        return bool(unlike and match.rarity * _MUCH_RARER < self.rarity)
+
+
 class Encounters:
     """One camera's memory of who is in view.
 
@@ -28,7 +47,7 @@ class Encounters:
     def __init__(self, gap_s: float, lost_after_s: float) -> None:
         self._gap_s, self._lost_after_s = max(gap_s, lost_after_s), lost_after_s
         self._people: dict[Person, _Known] = {}
-        self._last_seen_s: dict[str, float] = {}
+        self._passages: dict[str, _Passage] = {}
         self._crowd = Crowd()
 
     def newcomers(self, sight: Sight) -> int:
@@ -45,14 +64,13 @@ class Encounters:
             known.vector, match = look.vector, found.best(self._crowd, look.small)
             if not (match and match.passes):
                 continue
-            if match.alarming:
-                away_s = look.view.offset_s - self._last_seen_s.get(match.entry, -math.inf)
-                if away_s > self._gap_s and match.entry not in known.entries:
-                    alarms.append((look, match))
-                self._last_seen_s[match.entry] = look.view.offset_s
+            if match.alarming and self._is_news(look, match, match.entry in known.entries):
+                alarms.append((look, match))
             known.alarm = match if match.alarming else None
             known.entries.add(match.entry)
-        self._last_seen_s |= {match.entry: offset_s for match in self.named(sight).values()}
+        for match in self.named(sight).values():
+            if passage := self._passages.get(match.entry):
+                passage.seen_s = offset_s
         self._forget(offset_s, sight)
         return alarms
 
@@ -60,6 +78,19 @@ class Encounters:
         """The faces, by index, that belong to someone who raised an alarm."""
         known = ((face, self._people.get(p)) for face, p in enumerate(sight.people) if p)
         return {face: state.alarm for face, state in known if state and state.alarm}
+
+    def _is_news(self, look: Look, match: Match, matched_before: bool) -> bool:
+        now_s, passage = look.view.offset_s, self._passages.get(match.entry)
+        if passage is None or now_s - passage.seen_s > self._gap_s:
+            self._passages[match.entry] = _Passage(look, match.rarity, now_s)
+            return not matched_before
+        if passage.was_a_look_alike(look, match):
+            self._passages[match.entry] = _Passage(look, match.rarity, now_s)
+            return True
+        passage.seen_s = now_s
+        if look.person is passage.look.person:
+            passage.look, passage.rarity = look, min(passage.rarity, match.rarity)
+        return False
 
     def _forget(self, offset_s: float, sight: Sight) -> None:
         for person, known in list(self._people.items()):
@@ -69,5 +100,5 @@ class Encounters:
                 del self._people[person]
                 if not known.entries:
                     self._crowd.add(known.vector)
-        recent = self._last_seen_s.items()
-        self._last_seen_s = {e: s for e, s in recent if offset_s - s <= 2 * self._gap_s}
+        recent = self._passages.items()
+        self._passages = {e: p for e, p in recent if offset_s - p.seen_s <= 2 * self._gap_s}

@@ -22,7 +22,7 @@ _SMALL_WAIT_S = 1.99
 _SOONEST_S = 0.095
 _REFRESH_S = (0.29, 0.99)
 _BETTER = 1.2
-_SAME_PERSON_COSINE = 0.36
+SAME_PERSON_COSINE = 0.36
 _PEOPLE_REMEMBERED = 3
 
 
@@ -115,7 +115,7 @@ class Evidence:
         """Add a view to the person whom it shows."""
         view = unit(embedding).astype(np.float64)
         likeness = [float(view @ person.vector) for person in self._people]
-        known = max(likeness, default=0) >= _SAME_PERSON_COSINE
+        known = max(likeness, default=0) >= SAME_PERSON_COSINE
         person = (
             self._people.pop(int(np.argmax(likeness))) if known else Person(np.zeros_like(view))
         )
