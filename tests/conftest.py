@@ -71,6 +71,14 @@ def site(new_site):
 
 
 @pytest.fixture
+def listed(site, grace):
+    """A site that lists Grace Hopper, and raises a new alarm each time that she comes back."""
+    site.configure(passage_gap_s=0.5)
+    site.add("Grace", grace)
+    return site
+
+
+@pytest.fixture
 def store(site):
     return site.store()
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from watchlist.compute.clock import Backlog, Offsets
+from watchlist.compute.clock import Backlog, Offsets, Sampler
 
 
 @given(st.lists(st.none() | st.integers(-1000, 1000).map(lambda n: n / 10), min_size=1))
@@ -36,3 +36,10 @@ def test_delay_stays_bounded_when_decoding_is_three_times_too_slow():
 
 def test_a_camera_whose_timestamps_run_slow_keeps_nearly_all_its_frames():
     assert play(0.01, clock_speed=0.4)[1] < 0.04
+
+
+@given(st.sampled_from([10, 15, 25, 29.97, 60]), st.integers(0, 12), st.randoms())
+def test_sampling_keeps_its_rate_despite_jitter(source_fps, fps, random):
+    sampler, count = Sampler(fps), round(20 * source_fps)
+    offsets = [0] + [n / source_fps + random.uniform(-0.004, 0.004) for n in range(1, count)]
+    assert abs(sum(map(sampler.takes, offsets)) - min(20 * fps or count, count)) <= 1

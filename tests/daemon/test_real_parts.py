@@ -15,13 +15,6 @@ pytestmark = pytest.mark.parts
 H264 = ("-c:v", "libx264", "-preset", "ultrafast", "-g", "5", "-pix_fmt", "yuv420p")
 
 
-@pytest.fixture
-def listed(site, grace):
-    site.configure(passage_gap_s=1)
-    site.add("Grace", grace)
-    return site
-
-
 def another_alarm(daemon):
     count = len(daemon.alarms())
     return until(lambda: daemon.alarms()[count:])[0]

@@ -30,14 +30,6 @@ def camera(tmp_path_factory):
         server.shutdown()
 
 
-@pytest.fixture
-def busy(site, grace):
-    """A site at which every connection to `camera` raises an alarm."""
-    site.configure(passage_gap_s=0.5)
-    site.add("Grace", grace)
-    return site
-
-
 def ids(lines):
     return sorted(line["id"] for line in lines)
 
@@ -104,8 +96,8 @@ def test_sighup_changes_cameras_and_leaves_the_others_alone(site, camera):
     assert daemon.metric("camera_state") == 2
 
 
-def test_alarms_outlive_a_stalled_redis_and_a_killed_daemon_and_are_stored_once(busy, camera):
-    store, daemon = busy.store(), busy.start(camera)
+def test_alarms_outlive_a_stalled_redis_and_a_killed_daemon_and_are_stored_once(listed, camera):
+    store, daemon = listed.store(), listed.start(camera)
     server = store.redis.info("server")["process_id"]
     until(daemon.alarms)
     os.kill(server, signal.SIGSTOP)
@@ -116,33 +108,33 @@ def test_alarms_outlive_a_stalled_redis_and_a_killed_daemon_and_are_stored_once(
         daemon.process.kill()
     finally:
         os.kill(server, signal.SIGCONT)
-    stored = ids(busy.json("alarms", "list"))
+    stored = ids(listed.json("alarms", "list"))
     assert set(ids(daemon.alarms())) <= set(stored)
     assert len(stored) == len(set(stored))
 
 
-def test_the_daemon_brings_a_killed_server_back_even_with_no_room_to_spool(busy, camera):
-    busy.configure(delivery={"spool_mb": 0.001})
-    daemon = busy.start(camera)
+def test_the_daemon_brings_a_killed_server_back_even_with_no_room_to_spool(listed, camera):
+    listed.configure(delivery={"spool_mb": 0.001})
+    daemon = listed.start(camera)
     until(daemon.alarms)
-    busy.kill_server()
+    listed.kill_server()
     count = len(daemon.alarms())
     until(lambda: len(daemon.alarms()) > count + 1)
     assert daemon.stop() == 0
-    assert ids(busy.json("alarms", "list")) == ids(daemon.alarms())
+    assert ids(listed.json("alarms", "list")) == ids(daemon.alarms())
 
 
-def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(busy, camera, receiver):
+def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(listed, camera, receiver):
     with Receiver() as slow:
         slow.open.clear()
         receiver.status = 503
         hooks = {"slow": slow.url, "desk": receiver.url}
-        busy.configure(
+        listed.configure(
             delivery={
                 "webhooks": [{"name": n, "url": u, "secret": "key"} for n, u in hooks.items()]
             }
         )
-        daemon = busy.start(camera)
+        daemon = listed.start(camera)
         until(lambda: receiver.tries)
         receiver.status, first = 200, until(daemon.alarms)[0]
         until(lambda: first in receiver.alarms())

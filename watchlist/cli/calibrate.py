@@ -131,7 +131,7 @@ def _from_footage(config: Config, paths: list[Path]) -> tuple["Profile", list["R
         raise DataError("--footage takes video files, or folders that hold some")
     encoder = load_encoder(config)
     base = check_profile(active_profile(open_store(config)), encoder.fingerprint, RULE)
-    return calibrate_site(base, watch(sources, encoder, config.settings.detection.side))
+    return calibrate_site(base, watch(sources, encoder, config.settings))
 
 
 @profile_app.command("activate")

@@ -41,7 +41,7 @@ def _not_installed() -> str | None:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
         return "there is no NVIDIA driver (libcuda.so.1)"
-    return None if find_spec("torch") else "PyTorch is missing; install watchlist[gpu]"
+    return None if find_spec("torch") else "PyTorch is missing; install the gpu extra"
 
 
 def _no_card() -> str | None:

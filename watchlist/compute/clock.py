@@ -1,4 +1,4 @@
-"""Turns a source's timestamps into offsets, and keeps a live source from falling behind."""
+"""A source's time: offsets from timestamps, which frames are due, and catching up when late."""
 
 import math
 
@@ -22,6 +22,21 @@ class Offsets:
         self._previous = timestamp
         self.last_s += step if step > 0 else self._period_s
         return self.last_s
+
+
+class Sampler:
+    """Picks `fps` frames a second, or all of them for 0."""
+
+    def __init__(self, fps: float) -> None:
+        self.period_s = 1 / fps if fps else 0.0
+        self._due_s = 0.0
+
+    def takes(self, offset_s: float) -> bool:
+        """A frame may be slightly early, since cameras' timestamps jitter."""
+        if offset_s < self._due_s - 0.1 * self.period_s:
+            return False
+        self._due_s = max(self._due_s + self.period_s, offset_s)
+        return True
 
 
 class Backlog:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from watchlist.compute.backend import Backend, Frame
+from watchlist.compute.clock import Sampler
 from watchlist.daemon.encounters import Encounters
 from watchlist.daemon.inbox import Inbox
 from watchlist.daemon.metrics import Metrics
@@ -39,9 +40,9 @@ class Camera:
         self, plan: CameraPlan, inbox: Inbox[Offer], metrics: Metrics, skip_still: bool = True
     ) -> None:
         self.plan, self.name = plan, plan.source.name
-        self._period_s = 1 / plan.fps if plan.fps else 0.0
-        self.viewpoint = Viewpoint(Tracker(self._period_s), plan.min_face, plan.ignore_zones)
-        self.encounters = Encounters(plan.passage_gap_s, self.viewpoint.tracker.lost_after_s)
+        tracker = Tracker(Sampler(plan.fps).period_s)
+        self.viewpoint = Viewpoint(tracker, plan.min_face, plan.ignore_zones)
+        self.encounters = Encounters(plan.passage_gap_s, tracker.lost_after_s)
         self.state, self.problem = "", ""
         self.retired = threading.Event()
         self._inbox, self._metrics, self._skip_still = inbox, metrics, skip_still
@@ -85,8 +86,8 @@ class Camera:
 
     def _play(self, backend: Backend, started: float) -> None:
         live = self.plan.source.live
-        motion, sightedness = Motion(), Sightedness()
-        base_s, due_s, offer = None, 0.0, None
+        sampler, motion, sightedness = Sampler(self.plan.fps), Motion(), Sightedness()
+        base_s, offer = None, None
         for frame in backend.decode(self.plan.source):
             if self.retired.is_set():
                 return
@@ -95,9 +96,8 @@ class Camera:
                 base_s = max(time.monotonic() - started, self._last_offset_s + 1) if again else 0
             if frame.skipped:
                 self._dropped.inc(frame.skipped)
-            if frame.offset_s < due_s - 0.1 * self._period_s:
+            if not sampler.takes(frame.offset_s):
                 continue
-            due_s = max(due_s + self._period_s, frame.offset_s + self._period_s / 2)
             if not self._in_hours():
                 return
             self._last_offset_s = offset_s = base_s + frame.offset_s

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from redis import RedisError, ResponseError
 
+from watchlist.compute.clock import Sampler
 from watchlist.config import Config, load_config
 from watchlist.daemon.picture import Sightedness
 from watchlist.daemon.plan import CameraPlan, plan_cameras
@@ -23,7 +24,7 @@ from watchlist.vision.evidence import RULE
 from watchlist.vision.track import Track, Tracker
 
 GOOD_FACE_PX = 48
-_SAMPLE_EVERY_S = 0.2
+_FPS = 5
 _LOW_DISK_BYTES = 10**9
 _EXPECTED = (WatchlistError, RedisError, OSError)
 
@@ -97,12 +98,12 @@ def _lists(roster: Roster, plans: list[CameraPlan]) -> Iterator[Finding]:
 
 def _camera(plan: CameraPlan, encoder: Encoder, config: Config, seconds: float) -> Finding:
     subject = f"camera {plan.source.name}"
-    tracker, sightedness, due_s = Tracker(_SAMPLE_EVERY_S), Sightedness(), 0.0
+    sampler, tracker, sightedness = Sampler(_FPS), Tracker(), Sightedness()
     largest: dict[Track, float] = {}
     try:
         for frame in encoder.backend.decode(plan.source):
-            if frame.offset_s >= due_s:
-                due_s, image = frame.offset_s + _SAMPLE_EVERY_S, frame.image()
+            if sampler.takes(frame.offset_s):
+                image = frame.image()
                 state = sightedness.judge(frame.thumbnail(), frame.offset_s)
                 (faces,) = encoder.detector.in_frames([image], config.settings.detection.side)
                 for track in tracker.update(frame.offset_s, faces):

@@ -1,14 +1,15 @@
 """Calibrates on a site's own recordings. Passers-by stay in memory, and leave one number."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from watchlist.arrays import Bools, Floats
-from watchlist.compute.backend import Batch, Frame
+from watchlist.compute.backend import Batch
+from watchlist.compute.clock import Sampler
 from watchlist.compute.source import Source
 from watchlist.errors import DataError
 from watchlist.eval.pairs import best_scores
@@ -17,13 +18,13 @@ from watchlist.eval.rates import Rate, Trial, pool
 from watchlist.gallery import crowd
 from watchlist.gallery.profile import Profile
 from watchlist.progress import each
+from watchlist.settings import Settings
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.evidence import Person
 from watchlist.vision.observe import looks_in
 from watchlist.vision.quality import ENROL_MIN_PX
 
 MIN_PEOPLE, MAX_PASSAGES = 20, 5000
-_PERIOD_S = 0.095
 _FEWEST_LOOKS = 2
 _FEWEST_PAIRS = 5
 # Lower than for photos, since a repeat visitor in poor video is less like themself.
@@ -41,7 +42,7 @@ class Passage:
     """How many of the first looks were small ones."""
 
 
-def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passage]:
+def watch(sources: Sequence[Source], encoder: Encoder, settings: Settings) -> list[Passage]:
     """The passages in the recordings that show a face well enough to enrol, up to the limit."""
     most = -(-MAX_PASSAGES // len(sources))
 
@@ -49,7 +50,9 @@ def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passag
         looks: dict[Person, list[Floats]] = defaultdict(list)
         small = Counter[Person]()
         best: dict[Person, tuple[float, Batch]] = {}
-        for look in looks_in(encoder, _sampled(encoder.backend.decode(source)), side):
+        sampler = Sampler(settings.fps)
+        frames = (f for f in encoder.backend.decode(source) if sampler.takes(f.offset_s))
+        for look in looks_in(encoder, frames, settings.detection.side):
             looks[look.person].append(look.vector)
             small[look.person] += look.small
             view, (promise, _) = look.view, best.get(look.person, (0.0, None))
@@ -69,14 +72,6 @@ def watch(sources: Sequence[Source], encoder: Encoder, side: int) -> list[Passag
         ]
 
     return [passage for found in each(one, sources, "Watching recordings") for passage in found]
-
-
-def _sampled(frames: Iterator[Frame]) -> Iterator[Frame]:
-    due_s = 0.0
-    for frame in frames:
-        if frame.offset_s >= due_s:
-            due_s = frame.offset_s + _PERIOD_S
-            yield frame
 
 
 def calibrate_site(base: Profile, passages: list[Passage]) -> tuple[Profile, list[Rate]]:

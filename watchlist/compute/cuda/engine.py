@@ -29,7 +29,7 @@ def _library() -> tuple[Any, Any]:
     """The module, and the one logger that must outlive everything made with it."""
     name = next(filter(find_spec, ("tensorrt", "tensorrt_rtx")), None)
     if name is None:
-        raise BackendError("TensorRT is missing; install watchlist[gpu], or use the torch back end")
+        raise BackendError("TensorRT is missing; install the gpu extra, or use the torch back end")
     trt = import_module(name)
     return trt, trt.Logger(trt.Logger.ERROR)
 
