@@ -52,6 +52,11 @@ def one_in(share: float) -> str:
     return f"about 1 stranger in {float(f'{1 / share:.0e}'):,.0f}"
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    """Such as "1 photo" and "2,000 photos"."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def percent(share: float | None, digits: int = 1) -> str:
     """A fraction for a table; a dash if there was nothing to measure."""
     return "-" if share is None else f"{share:.{digits}%}"

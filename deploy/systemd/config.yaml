@@ -2,6 +2,9 @@
 redis:
   url: unix:///run/watchlist/redis.sock
 
+# With no way out to the models' makers, put their files in a folder that all can read.
+# models: /opt/watchlist-models
+
 # Passwords go in /etc/watchlist/secrets.env, which only root reads, as ENTRANCE_PASSWORD=...
 cameras: []
 #  - name: entrance

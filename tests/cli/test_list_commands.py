@@ -23,8 +23,10 @@ def test_an_entry_from_add_to_remove(site, grace, eileen, tmp_path):
     assert datetime.fromisoformat(entry["expires"]).timestamp() - time.time() > 364 * 86400
     assert entry["author"] == "ann" or os.getuid() != 0
 
-    Image.new("RGB", (99, 99)).save(tmp_path / "wall.png")
-    faces = site.json("identify", grace, tmp_path / "wall.png", eileen)
+    (folder := tmp_path / "photos").mkdir()
+    assert "no photo" in site.refuses("identify", folder)
+    Image.new("RGB", (99, 99)).save(folder / "wall.png")
+    faces = site.json("identify", grace, folder, eileen)
     assert [(f["file"], f["person"]) for f in faces] == [(str(grace), "Grace"), (str(eileen), None)]
     assert faces[0]["psi"] > faces[0]["threshold"] > faces[1]["psi"]
 
@@ -37,6 +39,8 @@ def test_an_entry_from_add_to_remove(site, grace, eileen, tmp_path):
     site("remove", "Admiral", "--yes")
     assert site.json("identify", grace)[0]["person"] is None
     assert [r["action"] for r in site.json("audit", "list")] == ["add", "edit", "renew", "remove"]
+    assert "fields=lists,name" in (shown := site("audit", "list").stdout)
+    assert "expires=2090-0" in shown
     assert "Head: 4:" in site("audit", "verify").stdout
 
 

@@ -77,6 +77,16 @@ def test_systemd_hears_of_start_progress_and_stop_despite_a_silent_camera(site, 
     assert all(line.startswith('{"time"') for line in daemon.log().splitlines())
 
 
+def test_an_unplugged_camera_in_the_config_stops_no_other(listed, camera):
+    assert "no such" in listed.refuses("run", "/dev/video99")
+    listed.configure(
+        cameras=[{"name": "usb", "url": "/dev/video99"}, {"name": "ip", "url": camera}]
+    )
+    daemon = listed.start()
+    until(lambda: daemon.state_is("down", camera="usb"))
+    assert until(daemon.alarms)[0]["camera"] == "ip"
+
+
 def test_sighup_changes_cameras_and_leaves_the_others_alone(site, camera):
     dead = f"rtsp://127.0.0.1:{free_port()}/a"
     site.configure(cameras=[{"name": "kept", "url": dead}, {"name": "old", "url": camera}])

@@ -9,6 +9,7 @@ from watchlist.cli.context import author, open_store
 from watchlist.cli.output import say
 from watchlist.errors import DataError
 from watchlist.gallery.store import entries
+from watchlist.text import counted
 
 app = typer.Typer()
 
@@ -35,4 +36,5 @@ def restore(file: Zip) -> None:
     """Add what an export holds and this store lacks. Safe to repeat."""
     from watchlist.enrol import archive
 
-    say(f"Restored {archive.restore(open_store(), file, author())} entries.")
+    restored = archive.restore(open_store(), file, author())
+    say(f"Restored {counted(restored, 'entry', 'entries')}.")

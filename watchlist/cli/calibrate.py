@@ -125,8 +125,7 @@ def _from_footage(config: Config, paths: list[Path]) -> tuple["Profile", list["R
     from watchlist.vision.evidence import RULE
     from watchlist.vision.folders import files_under
 
-    files = [file for path in paths for file in (files_under(path) if path.is_dir() else [path])]
-    sources = [parse_source(str(file)) for file in files]
+    sources = [parse_source(str(file)) for file in files_under(*paths)]
     if not sources or any(source.live for source in sources):
         raise DataError("--footage takes video files, or folders that hold some")
     encoder = load_encoder(config)

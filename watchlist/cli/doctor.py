@@ -32,7 +32,7 @@ def _encoder(config: Config) -> "Encoder":
 def doctor(
     sources: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SOURCE...]", show_default="every camera in the config file"),
+        typer.Argument(metavar="SOURCE", show_default="every camera in the config file"),
     ] = None,
     seconds: Annotated[float, typer.Option(min=1, help="How long to watch each camera.")] = 15,
     as_json: Json = False,

@@ -13,7 +13,7 @@ from watchlist.enrol.request import Picture, Request, face_choice, label, list_n
 from watchlist.errors import EntryError
 from watchlist.gallery.store import entries
 from watchlist.gallery.store.store import Store
-from watchlist.text import local
+from watchlist.text import counted, local
 
 if TYPE_CHECKING:
     from watchlist.enrol.enroller import Enroller
@@ -22,7 +22,7 @@ app = typer.Typer()
 photos_app = typer.Typer(help="Add or remove a listed person's photos.", no_args_is_help=True)
 app.add_typer(photos_app, name="photos")
 
-Photos = Annotated[list[Path], typer.Argument(metavar="PHOTO...", readable=False)]
+Photos = Annotated[list[Path], typer.Argument(metavar="PHOTO", readable=False)]
 Expires = Annotated[str, typer.Option(help="When the entry is erased: a date, or a span as 90d.")]
 Face = Annotated[
     str | None,
@@ -45,7 +45,7 @@ def _enroller(store: Store, dry_run: bool = False) -> "Enroller":
 
 @app.command()
 def add(
-    name: str,
+    name: Annotated[str, typer.Argument(help="In quotes, if it has a space.")],
     photos: Photos,
     reason: Annotated[str, typer.Option(help="Why this person is listed.")],
     expires: Expires = DEFAULT_EXPIRY,
@@ -115,7 +115,7 @@ def import_(
             say(f"Would add {request.name}, {kind}, until {until}: {request.reason}")
     say(
         f"{'Dry run: ' * dry_run}{counts['added']} added, {counts['extended']} given new photos, "
-        f"{counts['unchanged']} already listed, {counts['problems']} problem(s)."
+        f"{counts['unchanged']} already listed, {counted(counts['problems'], 'problem')}."
     )
     raise typer.Exit(bool(counts["problems"]))
 
@@ -127,7 +127,7 @@ def add_photos(name: Person, photos: Photos, face: Face = None) -> None:
     store = open_store()
     entry = entries.find(store, name)
     entry = _enroller(store).add_photos(entry, pictures)
-    say(f"{entry.name} has {len(entry.photos)} photo(s).")
+    say(f"{entry.name} has {counted(len(entry.photos), 'photo')}.")
 
 
 @photos_app.command("remove")
@@ -138,4 +138,4 @@ def remove_photo(
     store = open_store()
     entry = entries.find(store, name)
     entry = _enroller(store).remove_photo(entry, photo_id)
-    say(f"{entry.name} has {len(entry.photos)} photo(s).")
+    say(f"{entry.name} has {counted(len(entry.photos), 'photo')}.")

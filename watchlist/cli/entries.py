@@ -15,7 +15,7 @@ from watchlist.enrol.request import label, list_names
 from watchlist.gallery.store import entries, erasure
 from watchlist.gallery.store.records import Entry
 from watchlist.gallery.store.store import Store
-from watchlist.text import local
+from watchlist.text import counted, local
 
 app = typer.Typer()
 
@@ -119,4 +119,8 @@ def remove(
 def purge() -> None:
     """Erase expired entries, and alarm data past its retention."""
     purged = erasure.purge(Store(load_config()))
-    say(f"Erased {purged.entries} entries, {purged.faces} alarm images and {purged.alarms} alarms.")
+    listed, faces = (
+        counted(purged.entries, "entry", "entries"),
+        counted(purged.faces, "alarm image"),
+    )
+    say(f"Erased {listed}, {faces} and {counted(purged.alarms, 'alarm')}.")

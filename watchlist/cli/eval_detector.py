@@ -88,7 +88,7 @@ def train_detector(
     from watchlist.vision.folders import files_under
 
     finder = replace(load_encoder(load_config()).detector, min_score=_TRAINING_MIN_SCORE)
-    files = [file for folder in scenery for file in files_under(folder)]
+    files = files_under(*scenery)
     scenes = read_scenery(files, finder)
     note(f"{len(scenes):,} of {len(files):,} scenery files are face-free pictures")
     chips, portraits = read_portraits(files_under(faces), finder)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 app = typer.Typer(name="eval", help="Measure the models offline.", no_args_is_help=True)
 app.add_typer(eval_detector.app)
 
-Folder = Annotated[Path | None, typer.Argument(metavar="[DIR]", show_default="download LFW")]
+Folder = Annotated[Path | None, typer.Argument(metavar="DIR", show_default="download LFW")]
 ProfileFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE.npz", help="A profile to measure.", show_default="the shipped one"),

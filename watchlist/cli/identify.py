@@ -24,10 +24,13 @@ def identify(
     backend: BackendChoice = None,
     as_json: Json = False,
 ) -> None:
-    """Say who, if anyone listed, each face in the photos is. Nothing is stored."""
+    """Say who, if anyone listed, each face in photos or folders is. Nothing is stored."""
     from watchlist.enrol.identify import Identifier
     from watchlist.progress import each
+    from watchlist.vision.folders import files_under
 
+    if not (photos := files_under(*photos)):
+        raise PhotoError("there is no photo in those folders")
     config = load_config(far=far, backend=backend)
     scope = tuple(list_names(lists)) if lists else ()
     identifier = Identifier(open_store(config), load_encoder(config), scope)

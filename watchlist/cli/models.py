@@ -9,6 +9,7 @@ from watchlist.cli.context import BackendChoice, author, load_encoder, model_fil
 from watchlist.cli.output import Json, json_lines, note, say, table
 from watchlist.config import load_config
 from watchlist.gallery.store import daemons
+from watchlist.text import counted
 
 app = typer.Typer(name="models", help="Show the models, with their licences, or change them.")
 
@@ -74,7 +75,8 @@ def switch(name: Name, backend: BackendChoice = None) -> None:
 
     config = load_config(backend=backend)
     encoder, store = load_encoder(config, embedder_named(name)), open_store(config)
-    say(f"Embedded {reembed(store, encoder, author())} entries with {encoder.fingerprint}.")
+    embedded = counted(reembed(store, encoder, author()), "entry", "entries")
+    say(f"Embedded {embedded} with {encoder.fingerprint}.")
     if active_profile(store).encoder != encoder.fingerprint:
         note("It has no profile yet: run `watchlist calibrate DIR` on a folder of people.")
     if daemons.running(store):

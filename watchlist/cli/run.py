@@ -34,7 +34,7 @@ def run(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SOURCE...]",
+            metavar="SOURCE",
             help="Video files, RTSP or HTTP URLs, /dev/video0, or names from the config file.",
             show_default="every camera in the config file",
         ),

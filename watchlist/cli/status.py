@@ -8,7 +8,7 @@ from watchlist.cli.context import open_store
 from watchlist.cli.output import Json, json_lines, table
 from watchlist.gallery.store import alarms, daemons, entries, keys
 from watchlist.gallery.store.store import Store
-from watchlist.text import local
+from watchlist.text import counted, local
 
 app = typer.Typer()
 
@@ -47,19 +47,24 @@ def status(as_json: Json = False) -> None:
     if as_json:
         json_lines([facts])
         return
-    basis = "rests on the fitted tail, beyond the data" if facts["extrapolated"] else "is measured"
+    basis = (
+        "rests on the fitted tail, beyond the data"
+        if facts["extrapolated"]
+        else "rests on the data"
+    )
     threshold = "none: this encoder has no profile; run `watchlist calibrate DIR`"
     if facts["threshold"] is not None:
         threshold = f"psi {facts['threshold']:.4g}, which {basis}"
+    dead_letters = counted(facts["dead_letters"], "dead letter")
     rows = [
         ("Config", facts["config"] or "none; defaults apply"),
         ("State", f"{facts['home']}, {facts['redis']} Redis"),
-        ("List", "{entries:,} entries, {ignored:,} of them ignored".format(**facts)),
+        ("List", f"{counted(facts['entries'], 'entry', 'entries')}, {facts['ignored']:,} ignored"),
         ("Target", f"{facts['far']:g} false alarms for each passing stranger"),
         ("Encoder", facts["encoder"]),
         ("Threshold", threshold),
         ("Profile", "{id}, from {origin}".format(**facts["profile"])),
-        ("Alarms", "{pending_alarms:,} to check, {dead_letters:,} dead letters".format(**facts)),
+        ("Alarms", f"{facts['pending_alarms']:,} to check, {dead_letters}"),
     ]
     for daemon in facts["daemons"]:
         about = "{host}, pid {pid}, {backend}, target {far:g}".format(**daemon)

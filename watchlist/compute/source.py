@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 from watchlist.errors import VideoError
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
+_CAMERA_PATH = re.compile(r"/dev/(video\d|v4l/)")
 _URL = re.compile(
     r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<login>[^/?]*:.*|[^/?]*)@)?(?P<rest>.*)", re.DOTALL
 )
@@ -28,14 +29,16 @@ class Source:
         return self.kind != "file"
 
 
-def parse_source(text: str, login: tuple[str, str] | None = None) -> Source:
+def parse_source(
+    text: str, login: tuple[str, str] | None = None, may_be_unplugged: bool = False
+) -> Source:
     """Read a path, URL or camera number. `login` is a user and password, taken literally."""
     if url := _URL.fullmatch(text):
         return _stream(url["scheme"].lower(), url["login"], url["rest"], login)
     path = Path(text)
     if text.isdecimal() and not path.exists():
         path = Path(f"/dev/video{text}")
-    if path.is_char_device():
+    if path.is_char_device() or (may_be_unplugged and _CAMERA_PATH.match(str(path))):
         return Source(path.name, "device", str(path))
     if not path.is_file():
         # A URL with a mistyped scheme ends up here, password and all.

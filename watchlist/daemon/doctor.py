@@ -19,6 +19,7 @@ from watchlist.gallery.mirror import Mirror
 from watchlist.gallery.roster import Roster
 from watchlist.gallery.store import keys
 from watchlist.gallery.store.store import Store
+from watchlist.text import counted
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.evidence import RULE
 from watchlist.vision.track import Track, Tracker
@@ -88,7 +89,9 @@ def _storage(store: Store) -> Iterator[Finding]:
 
 
 def _lists(roster: Roster, plans: list[CameraPlan]) -> Iterator[Finding]:
-    yield Finding("ok" if len(roster) else "warning", "list", f"{len(roster):,} entries")
+    yield Finding(
+        "ok" if len(roster) else "warning", "list", counted(len(roster), "entry", "entries")
+    )
     for name in sorted({name for plan in plans for name in plan.lists}):
         if not roster.on([name]).any():
             yield Finding(

@@ -41,7 +41,7 @@ def plan_cameras(
     plans, names = [], Counter[str]()
     for text in chosen[index::shards]:
         camera = configured.get(text)
-        plan = _plan(settings, camera or Camera(name="unnamed", url=text), fps)
+        plan = _plan(settings, camera or Camera(name="unnamed", url=text), fps, bool(camera))
         name = camera.name if camera else plan.source.name
         names[name] += 1
         name += f" ({names[name]})" * (names[name] > 1)
@@ -49,10 +49,11 @@ def plan_cameras(
     return plans
 
 
-def _plan(settings: Settings, camera: Camera, fps: float | None) -> CameraPlan:
+def _plan(settings: Settings, camera: Camera, fps: float | None, configured: bool) -> CameraPlan:
     password = camera.password.reveal() if camera.password else ""
+    login = (camera.user, password) if camera.user else None
     return CameraPlan(
-        parse_source(camera.url, (camera.user, password) if camera.user else None),
+        parse_source(camera.url, login, may_be_unplugged=configured),
         next(value for value in (fps, camera.fps, settings.fps) if value is not None),
         camera.min_face or settings.min_face,
         settings.passage_gap_s,

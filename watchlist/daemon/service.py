@@ -26,6 +26,7 @@ from watchlist.gallery.mirror import Mirror
 from watchlist.gallery.store import alarms, daemons, erasure, keys
 from watchlist.gallery.store.records import Alarm, new_id
 from watchlist.gallery.store.store import Store
+from watchlist.text import counted
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.evidence import RULE
 
@@ -142,7 +143,7 @@ class Service:
             self._workers.attempt, "auditing", partial(self._audit, "run-reload", plans)
         )
         self._workers.spawn("auditing", record)
-        log.info("reloaded: %d camera(s)", len(plans))
+        log.info("reloaded: %s", counted(len(plans), "camera"))
 
     def _follow(self) -> None:
         if self._mirror.refresh() or self._matcher.far != self._far:
@@ -204,7 +205,7 @@ class Service:
         self._workers.stopping.set()
         if waiting := self._recorder.unstored():
             log.warning(
-                "%d alarm(s) are not in Redis; spooled ones follow when it is back", waiting
+                "Redis lacks %s; spooled ones follow when it is back", counted(waiting, "alarm")
             )
 
     def _sign_off(self) -> None:

@@ -105,7 +105,7 @@ def _paths(folder: Path, cell: str) -> list[Path]:
         for form in ("NFC", "NFD"):
             path = folder / unicodedata.normalize(form, spelling)
             if len(path.name.encode()) < 256 and path.exists():
-                return files_under(path) if path.is_dir() else [path]
+                return files_under(path)
     if len(parts := re.split(r"\s*[;|\n]\s*", cell)) > 1:
         return [path for part in parts if part for path in _paths(folder, part)]
     return [folder / cell]

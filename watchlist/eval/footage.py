@@ -19,6 +19,7 @@ from watchlist.gallery import crowd
 from watchlist.gallery.profile import Profile
 from watchlist.progress import each
 from watchlist.settings import Settings
+from watchlist.text import counted
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.evidence import Person
 from watchlist.vision.observe import looks_in
@@ -84,8 +85,8 @@ def calibrate_site(base: Profile, passages: list[Passage]) -> tuple[Profile, lis
     people = _one_each(base, passages)
     if len(people) < MIN_PEOPLE:
         raise DataError(
-            f"the footage shows {len(people)} different people with faces of {ENROL_MIN_PX} px or "
-            f"more, and {MIN_PEOPLE} are needed"
+            f"the footage shows {counted(len(people), 'person', 'different people')} with a face "
+            f"of {ENROL_MIN_PX} px or more, and {MIN_PEOPLE} are needed"
         )
     scores, everyone = _scores(base, people), np.arange(len(people))
     different = everyone[:, None] != everyone

@@ -10,12 +10,12 @@ _CLUTTER_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir
 _CLUTTER_SUFFIXES = {".aae", ".xmp", ".txt", ".md", ".csv", ".json", ".xlsx"}
 
 
-def files_under(folder: Path) -> list[Path]:
-    """Everything in a folder and below it that is meant as a photo, in name order."""
+def files_under(*paths: Path) -> list[Path]:
+    """These files, and all that is meant as a photo in and below these folders, in name order."""
     return [
         file
-        for path in _contents(folder)
-        for file in (files_under(path) if path.is_dir() else [path])
+        for path in paths
+        for file in (files_under(*_contents(path)) if path.is_dir() else [path])
     ]
 
 

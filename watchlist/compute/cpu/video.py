@@ -19,6 +19,7 @@ from watchlist.arrays import Pixels
 from watchlist.compute.clock import Backlog, Offsets
 from watchlist.compute.source import Source
 from watchlist.errors import VideoError
+from watchlist.text import counted
 
 # FFmpeg waits twice the read time-out before it gives up on a silent stream.
 _OPEN_S, _READ_S = 6.0, 3.0
@@ -119,7 +120,9 @@ def _frames(container: InputContainer, source: Source) -> Iterator[DecodedFrame]
     if offsets.last_s < 0:
         raise VideoError(f"{source.name}: no frame could be decoded")
     if damaged and not source.live:
-        raise VideoError(f"{source.name}: {damaged} damaged frame(s) could not be analysed")
+        raise VideoError(
+            f"{source.name}: {counted(damaged, 'damaged frame')} could not be analysed"
+        )
 
 
 class VideoWriter:

@@ -10,6 +10,7 @@ from redis import Redis
 
 from watchlist.errors import DataError
 from watchlist.gallery.store import keys
+from watchlist.text import iso
 
 START = "0:"
 """The head of an empty log. A head is a record's number, a colon and its hash."""
@@ -62,7 +63,13 @@ def names(record: AuditRecord, entry: str) -> bool:
 def summary(record: AuditRecord) -> str:
     """A record's details on one line."""
     common = ("number", "time", "author", "action", "hash")
-    return " ".join(f"{key}={value}" for key, value in record.items() if key not in common)
+    details = {key: value for key, value in record.items() if key not in common}
+    if "expires" in details:
+        details["expires"] = iso(details["expires"])
+    return " ".join(
+        f"{key}={','.join(value) if isinstance(value, list) else value}"
+        for key, value in details.items()
+    )
 
 
 def follow_chain(records: Iterable[AuditRecord], anchor: str | None = None) -> str:
