@@ -95,10 +95,11 @@ def scenes(bench):
         site, "run", ffmpeg(folder / "frame.mp4", "-i", hall, "-frames:v", 1), repeats=3
     ).cpu_s
     for name, (clip, seconds) in clips.items():
-        bare = float(measure([sys.executable, "-c", DECODE_ONLY, clip]).output)
+        decoding = [sys.executable, "-c", DECODE_ONLY, clip]
+        bare = median(float(measure(decoding).output) for _ in range(5))
         row(f"{name}, decoding alone", f"{bare / seconds:.2%} of a core")
         for count in (1, 16):
-            spent = cost(site, "run", *[clip] * count)
+            spent = cost(site, "run", *[clip] * count, repeats=5 if count == 1 else 1)
             share = (spent.cpu_s - start) / seconds / count
             row(f"{name}, {count} source(s)", f"{share:.2%} of a core each", spent)
 
@@ -153,7 +154,8 @@ def offline(bench):
     row("eval lfw, cold", cost(site, "eval", "lfw", lfw))
     row("eval lfw, cached", cost(site, "eval", "lfw", lfw))
     row("calibrate --footage", cost(site, "calibrate", "--footage", bench.crowd))
-    row("calibrate, cold", cost(site, "calibrate", lfw))
+    spent = cost(site, "calibrate", lfw)
+    row("calibrate, cold", spent, spent.output.splitlines()[-1])
 
 
 if __name__ == "__main__":

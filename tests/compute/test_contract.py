@@ -97,9 +97,9 @@ def test_products_keep_single_precision(backend, rows):
 def test_picking_gives_the_same_rows_however_often_a_size_has_been_seen(backend):
     network = backend.network(models.FILES.graphs([YUNET])[0], YUNET.pixels)
     images = [read_photo(portrait(name)).pixels for name in ("Grace Hopper", "Eileen Collins")]
-    batch = backend.warp(images * 2, np.array([np.eye(2, 3) / 4] * 4), (128, 160))
+    batch = backend.warp(images * 2, np.array([np.eye(2, 3)] * 4), (512, 640))
     whole = network(batch)
-    assert whole.shape == (4, 16 * 20 + 8 * 10 + 4 * 5, 16)
+    assert whole.shape == (4, 64 * 80 + 32 * 40 + 16 * 20, 16)
     for _ in range(12):
         *where, rows = network.pick(batch, 0.0)
         assert set(where[0]) == {0, 1, 2, 3}

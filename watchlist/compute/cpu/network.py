@@ -23,8 +23,9 @@ from openvino import opset13 as op
 
 Result = TypeVar("Result")
 _ANY = -1
-# A graph compiled for one size runs a third quicker, and costs 80 ms and memory of its own.
-_RUNS_TO_PAY_OFF = 8
+# A graph compiled for one size runs a third quicker, but costs 80 ms and memory of its own. It is
+# made once the size has lost about half that, counting each run's overhead as so many pixels.
+_PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 15_000_000, 25_000
 _MOST_SIZES = 6
 _MOST_PIXELS = 1920 * 1088
 # An embedder's weights outgrow the cache, so crops that go together share one reading of them.
@@ -47,7 +48,7 @@ class OpenVinoNetwork:
     def __init__(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> None:
         self._graph, self._pixels, self._side = graph, pixels, side
         self._pool = ThreadPoolExecutor(CORES, "network")
-        self._lock, self._runs = threading.Lock(), Counter[tuple[int, int]]()
+        self._lock, self._work = threading.Lock(), Counter[tuple[int, int]]()
         self._sized: dict[tuple[int, int], LifoQueue[Any]] = {}
         self._general = self._compile(*((_ANY, side, side) if side else (1, _ANY, _ANY)))
         if side:
@@ -84,9 +85,9 @@ class OpenVinoNetwork:
     def _requests_for(self, batch: Pixels) -> "LifoQueue[Any]":
         height, width = size = batch.shape[1], batch.shape[2]
         with self._lock:
-            self._runs[size] += 1
-            worth_it = self._runs[size] == _RUNS_TO_PAY_OFF and height * width <= _MOST_PIXELS
-            if worth_it and len(self._sized) < _MOST_SIZES:
+            self._work[size] += len(batch) * (height * width + _OVERHEAD_PIXELS)
+            worth_it = self._work[size] >= _PIXELS_TO_PAY_OFF and height * width <= _MOST_PIXELS
+            if worth_it and size not in self._sized and len(self._sized) < _MOST_SIZES:
                 self._sized[size] = self._compile(1, height, width)
             return self._sized.get(size, self._general)
 
