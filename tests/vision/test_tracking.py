@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from watchlist.arrays import unit
 from watchlist.compute.source import parse_source
+from watchlist.eval.portraits import film_walk
+from watchlist.eval.simulate import Scene
 from watchlist.vision.evidence import Evidence, Schedule, View
 from watchlist.vision.faces import Faces
 from watchlist.vision.observe import Shot, Viewpoint, looks_in, observe
@@ -132,3 +134,9 @@ def test_a_crowd_is_embedded_in_turns(encoder, heads):
     sights = [observe(encoder, [Shot(viewpoint, step / 10, image)])[0] for step in range(7)]
     assert max(len(sight.looks) for sight in sights) == 32
     assert len(set(filter(None, sights[-1].people))) == 200
+
+
+def test_a_small_face_that_lingers_has_the_lower_threshold_only_at_first(encoder, tmp_path):
+    film_walk(["Grace Hopper"], clip := tmp_path / "wait.mp4", Scene(30, 30, frames=65))
+    looks = looks_in(encoder, encoder.backend.decode(parse_source(str(clip))))
+    assert [look.small for look in looks] == [True, False, False, False]

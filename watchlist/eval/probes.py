@@ -21,7 +21,7 @@ class Probes:
     owner: Ints
     """Each look's probe."""
     small: Bools
-    """Whether each look rests on small faces in video alone."""
+    """Whether each look rests only on a glimpse of a small face in video."""
 
     @classmethod
     def of_stills(cls, data: Dataset, stills: Stills, photos: Bools) -> Self:

@@ -90,7 +90,7 @@ class Profile:
     space: Space
     tails: dict[Kind, Tail]
     small_allowance: float = 0.0
-    """How much lower strangers score in video while their face is small. So does the threshold."""
+    """How much lower strangers score on a glimpse of a small face. So does the threshold."""
     site_shift: float = 0.0
     """How much higher strangers' passages score at this site than the tail says."""
 

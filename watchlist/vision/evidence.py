@@ -19,6 +19,7 @@ RULE = 1
 SMALL_PX = 40
 _SMALL_VIEWS = 4
 _SMALL_WAIT_S = 1.99
+_GLIMPSE_S = 2.25
 _SOONEST_S = 0.095
 _REFRESH_S = (0.29, 0.99)
 _BETTER = 1.2
@@ -48,7 +49,7 @@ class Person:
 
     total: Floats
     small: bool = True
-    """Whether every view of them so far was of a small face."""
+    """Whether every view of them so far was a glimpse of a small face."""
 
     @property
     def vector(self) -> Floats:
@@ -87,6 +88,10 @@ class Schedule:
             self._waiting = [view]
             due += self.release()
         return due
+
+    def glimpsed(self, view: View) -> bool:
+        """Whether a view is small and early. Strangers score lower then, until views add up."""
+        return view.width < SMALL_PX and view.offset_s - self._first_s <= _GLIMPSE_S
 
     def release(self) -> list[View]:
         """The waiting views, which are now to be embedded."""

@@ -88,9 +88,8 @@ def observe(
     for faces, tracks, due in steps:
         views: dict[Person, list[View]] = defaultdict(list)
         for track, view in due:
-            views[track.evidence.add(next(embeddings), view.promise, view.width < SMALL_PX)].append(
-                view
-            )
+            small = track.schedule.glimpsed(view)
+            views[track.evidence.add(next(embeddings), view.promise, small)].append(view)
         looks = [
             Look(p, p.vector, p.small, max(seen, key=lambda v: v.promise))
             for p, seen in views.items()
