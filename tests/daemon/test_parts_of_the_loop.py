@@ -1,5 +1,6 @@
 """The daemon's small decisions, without any video."""
 
+import weakref
 from collections import Counter
 from types import SimpleNamespace
 
@@ -115,3 +116,14 @@ def test_a_blind_camera_does_not_look_like_a_quiet_one():
     assert after_a_minute(lambda _: noisy(ROOM)) == "ok"
     assert after_a_minute(lambda _: noisy(clock)) == "blank"
     assert after_a_minute(lambda second: loop[second % 4]) == "frozen"
+
+
+def test_an_alarms_frame_is_not_kept_since_it_shows_others_too():
+    encounters, frame = Encounters(gap_s=10, lost_after_s=1.5), np.zeros((9, 9, 3))
+    kept, match = weakref.ref(frame), Match("ann", "ann", False, 5, 1, 1e-3)
+    look = Look("a", np.ones(2), False, SimpleNamespace(offset_s=0, image=frame))
+    assert encounters.update(
+        0, Sight(None, ["a"], [look]), [SimpleNamespace(best=lambda *_: match)]
+    )
+    del frame, look
+    assert kept() is None

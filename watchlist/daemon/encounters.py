@@ -1,6 +1,6 @@
 """One alarm for each person and passage, however often their track breaks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from watchlist.arrays import Floats
 from watchlist.gallery.crowd import Crowd
@@ -24,17 +24,19 @@ class _Known:
 
 @dataclass
 class _Passage:
-    """The latest look at whoever raised an entry's alarm, and when the entry last matched."""
+    """Whoever raised an entry's alarm, and when the entry last matched. It holds no picture."""
 
-    look: Look
+    person: Person
+    vector: Floats
+    small: bool
     rarity: float
     """Of their best match."""
     seen_s: float
 
     def was_a_look_alike(self, look: Look, match: Match) -> bool:
         """Whether this is someone else, who fits far better. A false alarm must not hide them."""
-        same = SAME_PERSON_COSINE if self.look.small else _SAME_CLEAR_FACE_COSINE
-        unlike = look.person is not self.look.person and look.vector @ self.look.vector < same
+        same = SAME_PERSON_COSINE if self.small else _SAME_CLEAR_FACE_COSINE
+        unlike = look.person is not self.person and look.vector @ self.vector < same
         return bool(unlike and match.rarity * _MUCH_RARER < self.rarity)
 
 
@@ -81,16 +83,17 @@ class Encounters:
 
     def _is_news(self, look: Look, match: Match, matched_before: bool) -> bool:
         now_s, passage = look.view.offset_s, self._passages.get(match.entry)
+        own = _Passage(look.person, look.vector, look.small, match.rarity, now_s)
         if passage is None or now_s - passage.seen_s > self._gap_s:
-            self._passages[match.entry] = _Passage(look, match.rarity, now_s)
+            self._passages[match.entry] = own
             return not matched_before
-        if passage.was_a_look_alike(look, match):
-            self._passages[match.entry] = _Passage(look, match.rarity, now_s)
-            return True
-        passage.seen_s = now_s
-        if look.person is passage.look.person:
-            passage.look, passage.rarity = look, min(passage.rarity, match.rarity)
-        return False
+        if news := passage.was_a_look_alike(look, match):
+            self._passages[match.entry] = own
+        elif look.person is passage.person:
+            self._passages[match.entry] = replace(own, rarity=min(own.rarity, passage.rarity))
+        else:
+            passage.seen_s = now_s
+        return news
 
     def _forget(self, offset_s: float, sight: Sight) -> None:
         for person, known in list(self._people.items()):
