@@ -137,6 +137,8 @@ class VideoWriter:
             options={"movflags": "frag_keyframe+delay_moov"},
         )
         options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
+        # x264's AVX-512 rate control gives the same frames different bytes from run to run.
+        options["x264-params"] = "cpu-independent=1"
         self._stream = self._container.add_stream("libx264", options=options)
         self._stream.codec_context.time_base = _CLOCK
         self._started = False
