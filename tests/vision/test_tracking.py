@@ -140,3 +140,9 @@ def test_a_small_face_that_lingers_has_the_lower_threshold_only_at_first(encoder
     film_walk(["Grace Hopper"], clip := tmp_path / "wait.mp4", Scene(30, 30, frames=65))
     looks = looks_in(encoder, encoder.backend.decode(parse_source(str(clip))))
     assert [look.small for look in looks] == [True, False, False, False]
+
+
+def test_at_one_frame_a_second_a_walker_is_still_one_person(encoder, clip):
+    looks = looks_in(encoder, encoder.backend.decode(parse_source(str(clip))), fps=1)
+    people = [look.person for look in looks if look.view.offset_s < 2.5]
+    assert people == [people[0]] * 3

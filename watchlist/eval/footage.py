@@ -9,7 +9,6 @@ from scipy.sparse.csgraph import connected_components
 
 from watchlist.arrays import Bools, Floats
 from watchlist.compute.backend import Batch
-from watchlist.compute.clock import Sampler
 from watchlist.compute.source import Source
 from watchlist.errors import DataError
 from watchlist.eval.pairs import best_scores
@@ -51,9 +50,8 @@ def watch(sources: Sequence[Source], encoder: Encoder, settings: Settings) -> li
         looks: dict[Person, list[Floats]] = defaultdict(list)
         small = Counter[Person]()
         best: dict[Person, tuple[float, Batch]] = {}
-        sampler = Sampler(settings.fps)
-        frames = (f for f in encoder.backend.decode(source) if sampler.takes(f.offset_s))
-        for look in looks_in(encoder, frames, settings.detection.side):
+        frames = encoder.backend.decode(source)
+        for look in looks_in(encoder, frames, settings.detection.side, settings.fps):
             looks[look.person].append(look.vector)
             small[look.person] += look.small
             view, (promise, _) = look.view, best.get(look.person, (0.0, None))

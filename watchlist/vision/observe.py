@@ -11,6 +11,7 @@ import numpy as np
 
 from watchlist.arrays import Floats
 from watchlist.compute.backend import Frame, Image
+from watchlist.compute.clock import Sampler
 from watchlist.vision.detect import FRAME_SIDE
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.evidence import SMALL_PX, Person, View
@@ -98,10 +99,13 @@ def observe(
     return sights
 
 
-def looks_in(encoder: Encoder, frames: Iterable[Frame], side: int = FRAME_SIDE) -> Iterator[Look]:
-    """Every look that one camera's frames give."""
-    viewpoint = Viewpoint()
-    shots = (Shot(viewpoint, frame.offset_s, frame.image()) for frame in frames)
+def looks_in(
+    encoder: Encoder, frames: Iterable[Frame], side: int = FRAME_SIDE, fps: float = 0
+) -> Iterator[Look]:
+    """Every look that one camera gives at `fps` frames a second, or from all of them for 0."""
+    sampler = Sampler(fps)
+    viewpoint = Viewpoint(Tracker(sampler.period_s))
+    shots = (Shot(viewpoint, f.offset_s, f.image()) for f in frames if sampler.takes(f.offset_s))
     for shot in chain(shots, [Shot(viewpoint, math.inf, None)]):
         yield from observe(encoder, [shot], side)[0].looks
 
