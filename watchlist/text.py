@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 # Controls, bidirectional overrides and bytes that were not text: all can forge terminal output.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLURALS = {"entry": "entries", "different person": "different people"}
 
 
 def clean_label(text: str, limit: int = 200) -> str:
@@ -52,9 +53,9 @@ def one_in(share: float) -> str:
     return f"about 1 stranger in {float(f'{1 / share:.0e}'):,.0f}"
 
 
-def counted(number: int, one: str, many: str = "") -> str:
+def counted(number: int, noun: str) -> str:
     """Such as "1 photo" and "2,000 photos"."""
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+    return f"{number:,} {noun if number == 1 else _PLURALS.get(noun, noun + 's')}"
 
 
 def percent(share: float | None, digits: int = 1) -> str:

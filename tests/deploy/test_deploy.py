@@ -80,8 +80,7 @@ def test_prometheus_accepts_the_rules_and_the_dashboards_queries(tmp_path):
 
 @pytest.mark.parts
 def test_compose_needs_passwords_and_publishes_on_loopback_only():
-    for dockerfile in DEPLOY.glob("docker/Dockerfile"):
-        check("hadolint", dockerfile)
+    check("hadolint", DEPLOY / "docker/Dockerfile")
     words = ["-f", DEPLOY / "docker/compose.yaml", "config", "--format", "json"]
     with pytest.raises(AssertionError, match=r"set it in \.env"):
         check("docker-compose", *words)

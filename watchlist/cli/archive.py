@@ -37,4 +37,4 @@ def restore(file: Zip) -> None:
     from watchlist.enrol import archive
 
     restored = archive.restore(open_store(), file, author())
-    say(f"Restored {counted(restored, 'entry', 'entries')}.")
+    say(f"Restored {counted(restored, 'entry')}.")

@@ -119,8 +119,5 @@ def remove(
 def purge() -> None:
     """Erase expired entries, and alarm data past its retention."""
     purged = erasure.purge(Store(load_config()))
-    listed, faces = (
-        counted(purged.entries, "entry", "entries"),
-        counted(purged.faces, "alarm image"),
-    )
+    listed, faces = (counted(purged.entries, "entry"), counted(purged.faces, "alarm image"))
     say(f"Erased {listed}, {faces} and {counted(purged.alarms, 'alarm')}.")

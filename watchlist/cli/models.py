@@ -75,7 +75,7 @@ def switch(name: Name, backend: BackendChoice = None) -> None:
 
     config = load_config(backend=backend)
     encoder, store = load_encoder(config, embedder_named(name)), open_store(config)
-    embedded = counted(reembed(store, encoder, author()), "entry", "entries")
+    embedded = counted(reembed(store, encoder, author()), "entry")
     say(f"Embedded {embedded} with {encoder.fingerprint}.")
     if active_profile(store).encoder != encoder.fingerprint:
         note("It has no profile yet: run `watchlist calibrate DIR` on a folder of people.")

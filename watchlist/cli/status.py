@@ -59,7 +59,7 @@ def status(as_json: Json = False) -> None:
     rows = [
         ("Config", facts["config"] or "none; defaults apply"),
         ("State", f"{facts['home']}, {facts['redis']} Redis"),
-        ("List", f"{counted(facts['entries'], 'entry', 'entries')}, {facts['ignored']:,} ignored"),
+        ("List", f"{counted(facts['entries'], 'entry')}, {facts['ignored']:,} ignored"),
         ("Target", f"{facts['far']:g} false alarms for each passing stranger"),
         ("Encoder", facts["encoder"]),
         ("Threshold", threshold),

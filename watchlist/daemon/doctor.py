@@ -89,9 +89,7 @@ def _storage(store: Store) -> Iterator[Finding]:
 
 
 def _lists(roster: Roster, plans: list[CameraPlan]) -> Iterator[Finding]:
-    yield Finding(
-        "ok" if len(roster) else "warning", "list", counted(len(roster), "entry", "entries")
-    )
+    yield Finding("ok" if len(roster) else "warning", "list", counted(len(roster), "entry"))
     for name in sorted({name for plan in plans for name in plan.lists}):
         if not roster.on([name]).any():
             yield Finding(

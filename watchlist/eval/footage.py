@@ -83,7 +83,7 @@ def calibrate_site(base: Profile, passages: list[Passage]) -> tuple[Profile, lis
     people = _one_each(base, passages)
     if len(people) < MIN_PEOPLE:
         raise DataError(
-            f"the footage shows {counted(len(people), 'person', 'different people')} with a face "
+            f"the footage shows {counted(len(people), 'different person')} with a face "
             f"of {ENROL_MIN_PX} px or more, and {MIN_PEOPLE} are needed"
         )
     scores, everyone = _scores(base, people), np.arange(len(people))
