@@ -129,3 +129,11 @@ def test_the_report_shows_who_keeps_being_rejected(store, entry):
     raised(store, entry, camera="gate")
     shares = [(row["name"], row["alarms"], row["rejected_share"]) for row in report(store, 0)]
     assert shares == [("door", 2, 1), ("yard", 1, 0), ("gate", 1, None), (entry.name, 4, 2 / 3)]
+
+
+def test_spooled_alarms_are_stored_in_the_order_raised_whenever_captured(store, entry):
+    raised = [alarm(entry, age_s) for age_s in (0, 2, 1, 3)]
+    for each in raised:
+        store.spool.put(each, b"face")
+    assert list(alarms.drain_spool(store)) == raised
+    assert [case.alarm for case in alarms.history(store)] == raised

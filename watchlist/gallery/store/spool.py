@@ -1,6 +1,7 @@
 """Alarms on disk, from the moment that they are announced until Redis has them."""
 
 import os
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ class Spool:
     def put(self, alarm: Alarm, face: bytes) -> int:
         """Write an alarm durably, and return its size."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = self.folder / f"{alarm.time:015.3f}-{alarm.entry}-{alarm.id}{_SUFFIX}"
+        path = self.folder / f"{time.time_ns():020}-{alarm.entry}-{alarm.id}{_SUFFIX}"
         draft = path.with_suffix(".partial")
         try:
             with draft.open("wb") as file:
@@ -32,7 +33,7 @@ class Spool:
         return size
 
     def waiting(self) -> list[Path]:
-        """The files, oldest first."""
+        """The files, in the order that they were written."""
         return sorted(self.folder.glob(f"*{_SUFFIX}"))
 
     @staticmethod
