@@ -5,22 +5,22 @@ from collections import defaultdict
 from itertools import islice
 
 import numpy as np
+from watchlist.daemon.encounters import Encounters
+from watchlist.eval.calibrate import held_out
+from watchlist.eval.dataset import ENROLLED_PHOTOS, Dataset
+from watchlist.vision.observe import Shot, Viewpoint, observe
 
 from benchmarks.common import main, needed, row
 from tests.support import chokepoint, models
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.compute.source import parse_source
-from watchlist.daemon.encounters import Encounters
 from watchlist.enrol.photo import prepare, vectors
 from watchlist.enrol.request import Picture
-from watchlist.eval.calibrate import held_out
-from watchlist.eval.dataset import ENROLLED_PHOTOS, Dataset
 from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.profile import Profile
 from watchlist.gallery.roster import Roster
 from watchlist.settings import Settings
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.observe import Shot, Viewpoint, observe
 
 _LISTS, _LISTED = 100, 5
 _LFW_CENTRE = 125

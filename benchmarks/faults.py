@@ -16,8 +16,8 @@ from tests.support import chokepoint
 from tests.support.parts import Receiver, program
 from tests.support.site import until
 from watchlist.eval.portraits import film_walk, portrait
-from watchlist.gallery.store import alarms, keys
-from watchlist.gallery.store.records import Alarm
+from watchlist.store import alarms, keys
+from watchlist.store.records import Alarm
 
 H264 = ("-c:v", "libx264", "-preset", "ultrafast", "-g", "5")
 OUTAGE_S = 12

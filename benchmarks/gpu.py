@@ -22,8 +22,8 @@ from tests.compute.cuda.backends import backend_named, encoder_named
 from tests.compute.cuda.graphs import cosines, saved
 from watchlist.compute.cpu.video import VideoWriter, decode
 from watchlist.compute.source import parse_source
-from watchlist.vision import vgg
-from watchlist.vision.catalogue import VGG_FACE
+from watchlist.vision.models import vgg
+from watchlist.vision.models.catalogue import VGG_FACE
 
 _CROWD_FROM = 200
 _TO_720P = np.array([[1.2, 0, 160], [0, 1.2, 0]])

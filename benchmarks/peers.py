@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.common import cost, measure, row
 from tests.support.models import FILES, FOLDER
 from tests.support.parts import ROOT
-from watchlist.vision.catalogue import SFACE, YUNET
+from watchlist.vision.models.catalogue import SFACE, YUNET
 
 EVERY_FACE = Path(__file__).with_name("every_face.py")
 

@@ -11,10 +11,10 @@ from benchmarks.common import cost, main, measure, needed, row, seconds_until
 from benchmarks.peers import peers
 from tests.support import fakes
 from tests.support.parts import program
-from watchlist.daemon.page.app import create_app
+from watchlist.calibration.simulate import Scene
 from watchlist.eval.portraits import film_walk, portrait
-from watchlist.eval.simulate import Scene
-from watchlist.gallery.store import alarms, entries, users
+from watchlist.store import alarms, entries, users
+from watchlist.web.app import create_app
 
 GRACE = portrait("Grace Hopper")
 DECODE_ONLY = """
@@ -138,7 +138,7 @@ def page(bench):
         for entry in fakes.enlist(store, fakes.vectors(2000, seed)):
             alarms.record(store, fakes.alarm(entry), b"face")
     users.save(store, "admin", "admin", "a long password", "benchmark", new=True)
-    client = create_app(store).test_client()
+    client = create_app(store, False).test_client()
     with client.session_transaction() as session:
         session["token"] = users.sign_in(store, "admin", "a long password", "")
     for path in ("/", "/live", "/history", "/list", "/report"):

@@ -8,7 +8,9 @@ from tests.support.parts import ROOT
 from watchlist import config
 from watchlist.config import load_config
 from watchlist.errors import ConfigError
-from watchlist.settings import Hours, Secret, Section, Settings
+from watchlist.settings import Settings
+from watchlist.settings.base import Secret, Section
+from watchlist.settings.cameras import Hours
 
 
 @pytest.fixture

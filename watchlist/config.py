@@ -13,7 +13,8 @@ from platformdirs import user_cache_path, user_config_path, user_data_path
 from pydantic import ValidationError
 
 from watchlist.errors import ConfigError
-from watchlist.settings import Section, Settings
+from watchlist.settings import Settings
+from watchlist.settings.base import Section
 
 SYSTEM_FILE = Path("/etc/watchlist/config.yaml")
 _QUOTE = "put quotes around a value that starts with * or !"

@@ -12,7 +12,7 @@ from PIL import Image
 from tests.support.fakes import alarm, enlist, vectors
 from tests.support.parts import free_port
 from tests.support.site import until
-from watchlist.gallery.store import alarms, entries
+from watchlist.store import alarms, entries
 
 NASTY = '=HYPERLINK("x") [bold]<b>:smile: 李 {0} %s'
 

@@ -62,8 +62,8 @@ def test_a_wheel_built_from_a_git_url_does_the_same_job_elsewhere(site, tmp_path
 
 
 def test_doctor_judges_face_size_and_names_what_fails(site, clip, tmp_path):
+    from watchlist.calibration.simulate import Scene
     from watchlist.eval.portraits import film_walk
-    from watchlist.eval.simulate import Scene
 
     film_walk(["Grace Hopper"], tmp_path / "far.mp4", Scene(20, 26))
     (tmp_path / "bad.mp4").write_text("no video")

@@ -17,7 +17,7 @@ from watchlist.compute.cpu import video
 from watchlist.compute.source import parse_source
 from watchlist.errors import VideoError
 from watchlist.eval.portraits import portrait
-from watchlist.vision.catalogue import YUNET
+from watchlist.vision.models.catalogue import YUNET
 from watchlist.vision.photos import read_photo
 
 pytestmark = pytest.mark.parametrize("name", EVERY)

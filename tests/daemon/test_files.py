@@ -10,11 +10,11 @@ import pytest
 from tests.support import chokepoint
 from tests.support.fakes import enlist, vectors
 from tests.support.site import until
+from watchlist.calibration.simulate import Scene
 from watchlist.compute.cpu.video import VideoWriter, decode
 from watchlist.compute.source import parse_source
 from watchlist.eval.portraits import film_walk
-from watchlist.eval.simulate import Scene
-from watchlist.gallery.store import keys
+from watchlist.store import keys
 
 
 def images(path):

@@ -13,9 +13,9 @@ import pytest
 
 from tests.support.parts import Receiver, free_port
 from tests.support.site import until
+from watchlist.calibration.simulate import Scene
 from watchlist.eval.portraits import film_walk
-from watchlist.eval.simulate import Scene
-from watchlist.gallery.store import alarms, outbox
+from watchlist.store import alarms, outbox
 
 
 @pytest.fixture(scope="module")

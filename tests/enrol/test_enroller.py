@@ -6,12 +6,12 @@ from PIL import Image, ImageFilter, ImageOps
 
 from tests.support.fakes import PROFILE
 from watchlist.enrol.enroller import Enroller
-from watchlist.enrol.photo import vectors
 from watchlist.enrol.reembed import reembed
 from watchlist.enrol.request import Picture, Request
 from watchlist.errors import EntryError, ModelError, PhotoError
-from watchlist.gallery.mirror import Mirror
-from watchlist.gallery.store import entries, keys
+from watchlist.store import entries, keys
+from watchlist.store.mirror import Mirror
+from watchlist.store.models import vectors
 
 
 @pytest.fixture(scope="module")

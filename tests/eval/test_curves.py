@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.parts import ROOT
+from watchlist.calibration.rates import count_interval
 from watchlist.eval import curves
-from watchlist.eval.methods import fit_as_libmr
-from watchlist.eval.rates import count_interval
+from watchlist.eval.lfw.methods import fit_as_libmr
 
 
 def test_a_tie_counts_against_the_probe_and_an_undetected_face_is_a_miss():

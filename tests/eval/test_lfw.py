@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 
 from tests.support.parts import free_port
+from watchlist.calibration.dataset import Dataset
+from watchlist.calibration.fit import held_out
 from watchlist.errors import DataError
-from watchlist.eval import protocol
-from watchlist.eval.calibrate import held_out
-from watchlist.eval.dataset import Dataset
 from watchlist.eval.export import export
-from watchlist.eval.protocol import Split
+from watchlist.eval.lfw import protocol
+from watchlist.eval.lfw.protocol import Split
 
 PEOPLE = {"Ann": 5, "Bo": 4, "Cy": 3, "Gus": 2, "Flo": 1, "Zed": 1}
 

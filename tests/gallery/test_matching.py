@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 
 from tests.support.fakes import PROFILE, enlist, vectors
 from watchlist.arrays import unit
+from watchlist.calibration.pairs import best_scores
+from watchlist.calibration.probes import Probes
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.errors import DataError, ModelError
-from watchlist.eval.pairs import best_scores
-from watchlist.eval.probes import Probes
-from watchlist.gallery import evm, profiles
+from watchlist.gallery import evm
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
-from watchlist.gallery.mirror import Mirror
 from watchlist.gallery.profile import Space
 from watchlist.gallery.roster import Roster
-from watchlist.gallery.store import entries, keys
+from watchlist.store import entries, keys, profiles
+from watchlist.store.mirror import Mirror
 
 
 def mirror(store):
@@ -107,7 +107,7 @@ def test_what_a_camera_adds_to_everyone_stops_counting_as_likeness():
     st.lists(st.sampled_from(["add", "rename", "remove", "trim", "flush", "follow"]), max_size=8)
 )
 def test_a_mirror_that_follows_equals_one_loaded_afresh(store, steps):
-    from watchlist.gallery.store import erasure
+    from watchlist.store import erasure
 
     following = mirror(store)
     for number, step in enumerate(steps):

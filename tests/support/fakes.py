@@ -7,8 +7,8 @@ import numpy as np
 from watchlist.arrays import unit
 from watchlist.gallery.profile import Profile
 from watchlist.gallery.roster import pack_models
-from watchlist.gallery.store import entries
-from watchlist.gallery.store.records import Alarm, Entry, StoredPhoto, new_id
+from watchlist.store import entries
+from watchlist.store.records import Alarm, Entry, StoredPhoto, new_id
 
 PROFILE = Profile.shipped()
 

@@ -9,8 +9,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from watchlist.vision.catalogue import MODELS
-from watchlist.vision.weights import ModelFiles
+from watchlist.vision.models.catalogue import MODELS
+from watchlist.vision.models.weights import ModelFiles
 
 FOLDER = Path(__file__).parents[2] / "build" / "test-models"
 FILES = ModelFiles(cache=FOLDER, supplied=FOLDER)

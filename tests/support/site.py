@@ -17,8 +17,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import models
 from watchlist.config import Config
-from watchlist.gallery.store.store import Store
 from watchlist.settings import Settings
+from watchlist.store.store import Store
 
 
 def until(condition, seconds=40):

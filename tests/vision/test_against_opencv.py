@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.models import FILES, FOLDER
 from watchlist.arrays import unit
-from watchlist.vision.catalogue import SFACE, YUNET
+from watchlist.vision.models.catalogue import SFACE, YUNET
 from watchlist.vision.photos import read_photo
 
 

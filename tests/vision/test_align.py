@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watchlist.vision.align import letterbox, similarity
-from watchlist.vision.catalogue import FIVE_POINTS
+from watchlist.vision.models.catalogue import FIVE_POINTS
 
 TEMPLATE = np.array(FIVE_POINTS)
 

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from watchlist.enrol.photo import prepare, vectors
+from watchlist.enrol.photo import prepare
 from watchlist.enrol.request import Picture
 from watchlist.errors import PhotoError
+from watchlist.store.models import vectors
 from watchlist.vision.photos import read_photo
 
 

@@ -8,9 +8,9 @@ from tests.compute.cuda import vgg16
 from tests.compute.cuda.backends import backend_named, on_cpu_tensors
 from tests.compute.cuda.graphs import cosines, saved
 from watchlist.errors import ModelError
-from watchlist.vision import vgg
 from watchlist.vision.align import similarity
-from watchlist.vision.catalogue import VGG_FACE
+from watchlist.vision.models import vgg
+from watchlist.vision.models.catalogue import VGG_FACE
 
 STATE = vgg16.seeded_state(narrower=16)
 CROPS = (

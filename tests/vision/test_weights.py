@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.models import FOLDER
 from watchlist.errors import ModelError
-from watchlist.vision.catalogue import MODELS, SFACE, YUNET
-from watchlist.vision.weights import ModelFiles
+from watchlist.vision.models.catalogue import MODELS, SFACE, YUNET
+from watchlist.vision.models.weights import ModelFiles
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import typer
 
 from watchlist.cli.context import author, open_store
 from watchlist.cli.output import Csv, Json, csv_rows, json_lines, say, table
-from watchlist.gallery.store import alarms
-from watchlist.gallery.store.records import Alarm, Case, State
-from watchlist.gallery.store.report import report as make_report
+from watchlist.store import alarms
+from watchlist.store.records import Alarm, Case, State
+from watchlist.store.report import report as make_report
 from watchlist.text import local, one_in, percent
 
 app = typer.Typer()

@@ -8,7 +8,7 @@ import typer
 from watchlist.cli.context import author, open_store
 from watchlist.cli.output import say
 from watchlist.errors import DataError
-from watchlist.gallery.store import entries
+from watchlist.store import entries
 from watchlist.text import counted
 
 app = typer.Typer()
@@ -22,7 +22,7 @@ def export(
     person: Annotated[str | None, typer.Option(help="Only what is held about them.")] = None,
 ) -> None:
     """Write the list, alarms, audit log, logins and profiles to a new ZIP file."""
-    from watchlist.enrol import archive
+    from watchlist.store import archive
 
     if file.exists():
         raise DataError(f"{file} exists already")
@@ -34,7 +34,7 @@ def export(
 @app.command()
 def restore(file: Zip) -> None:
     """Add what an export holds and this store lacks. Safe to repeat."""
-    from watchlist.enrol import archive
+    from watchlist.store import archive
 
     restored = archive.restore(open_store(), file, author())
     say(f"Restored {counted(restored, 'entry')}.")

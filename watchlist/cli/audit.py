@@ -6,9 +6,7 @@ import typer
 
 from watchlist.cli.context import open_store
 from watchlist.cli.output import Csv, Json, csv_rows, json_lines, say, table
-from watchlist.config import load_config
-from watchlist.gallery.store import audit
-from watchlist.gallery.store.store import Store
+from watchlist.store import audit
 from watchlist.text import iso, local
 
 app = typer.Typer(name="audit", help="Read and check the audit log.", no_args_is_help=True)
@@ -21,9 +19,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """Show who did what, and when."""
-    records = (
-        r for r in audit.read(open_store().redis, -last) if not entry or audit.names(r, entry)
-    )
+    records = (r for r in audit.read(open_store(), -last) if not entry or audit.names(r, entry))
     if as_json:
         json_lines(records)
     else:
@@ -45,13 +41,13 @@ def verify(
     ] = None,
 ) -> None:
     """Check the hash chain, and print its head. Keep the head elsewhere, as an anchor."""
-    say(f"The audit log is whole. Head: {audit.verify(Store(load_config()).redis, anchor)}")
+    say(f"The audit log is whole. Head: {audit.verify(open_store(), anchor)}")
 
 
 @app.command()
 def export(as_csv: Csv = False) -> None:
     """Print the whole log, as JSON lines with their hashes."""
-    records = audit.read(open_store().redis)
+    records = audit.read(open_store())
     if as_csv:
         rows = (r | {"time": iso(r["time"]), "details": audit.summary(r)} for r in records)
         csv_rows(["number", "time", "author", "action", "details", "hash"], rows)

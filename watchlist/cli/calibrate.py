@@ -15,9 +15,9 @@ from watchlist.files import replacing
 from watchlist.text import percent
 
 if TYPE_CHECKING:
-    from watchlist.eval.dataset import Dataset
+    from watchlist.calibration.dataset import Dataset
+    from watchlist.calibration.rates import Rate
     from watchlist.eval.export import Sample
-    from watchlist.eval.rates import Rate
     from watchlist.gallery.profile import Profile
 
 app = typer.Typer()
@@ -77,7 +77,7 @@ def calibrate(
 ) -> None:
     """Measure how strangers score, and make the profile that thresholds follow."""
     from watchlist.eval.export import export
-    from watchlist.gallery import profiles
+    from watchlist.store import profiles
 
     if len(paths) > 1 and not footage:
         raise typer.BadParameter("give one folder of people, or recordings with --footage")
@@ -108,9 +108,9 @@ def calibrate(
 
 
 def _from_people(config: Config, folder: Path) -> tuple["Profile", list["Rate"]]:
-    from watchlist.eval.calibrate import Sample, fit_profile, held_out
-    from watchlist.eval.dataset import Dataset
-    from watchlist.eval.rates import check
+    from watchlist.calibration.dataset import Dataset
+    from watchlist.calibration.fit import Sample, fit_profile, held_out
+    from watchlist.calibration.rates import check
 
     data = Dataset.read(folder)
     sample = Sample.take(data, load_encoder(config), embedding_cache(config, data))
@@ -119,10 +119,10 @@ def _from_people(config: Config, folder: Path) -> tuple["Profile", list["Rate"]]
 
 
 def _from_footage(config: Config, paths: list[Path]) -> tuple["Profile", list["Rate"]]:
+    from watchlist.calibration.footage import calibrate_site, watch
     from watchlist.compute.source import parse_source
-    from watchlist.eval.footage import calibrate_site, watch
-    from watchlist.gallery.profiles import active_profile, check_profile
-    from watchlist.vision.evidence import RULE
+    from watchlist.recognition.views import RULE
+    from watchlist.store.profiles import active_profile, check_profile
     from watchlist.vision.folders import files_under
 
     sources = [parse_source(str(file)) for file in files_under(*paths)]
@@ -136,13 +136,13 @@ def _from_footage(config: Config, paths: list[Path]) -> tuple["Profile", list["R
 @profile_app.command("activate")
 def activate_file(file: Annotated[Path, typer.Argument(metavar="FILE.npz")]) -> None:
     """Use a profile that `calibrate --output` saved."""
-    from watchlist.gallery import profiles
     from watchlist.gallery.profile import Profile
+    from watchlist.recognition.views import RULE
+    from watchlist.store import profiles
     from watchlist.vision.encoder import fingerprint
-    from watchlist.vision.evidence import RULE
 
     profile, store = Profile.from_bytes(file.read_bytes()), open_store()
-    encoder = fingerprint(model_files(store.config).pinned(list_embedder(store)))
+    encoder = fingerprint(model_files(load_config()).pinned(list_embedder(store)))
     profiles.activate(store, profiles.check_profile(profile, encoder, RULE), author())
     say(f"Profile {profile.id}, from {profile.origin}, is active.")
 
@@ -150,7 +150,7 @@ def activate_file(file: Annotated[Path, typer.Argument(metavar="FILE.npz")]) -> 
 @profile_app.command()
 def rollback() -> None:
     """Return to the profile that was active before this one."""
-    from watchlist.gallery import profiles
+    from watchlist.store import profiles
 
     profile = profiles.roll_back(open_store(), author())
     say(f"Profile {profile.id}, from {profile.origin}, is active.")

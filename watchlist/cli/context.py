@@ -8,18 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from redis import RedisError
 
 from watchlist.config import Config, load_config
 from watchlist.errors import WatchlistError
-from watchlist.gallery.store import alarms, entries, erasure
-from watchlist.gallery.store.store import Store
 from watchlist.settings import BackendName
+from watchlist.store import alarms, entries, erasure
+from watchlist.store.store import Store, Unavailable
 
 if TYPE_CHECKING:
-    from watchlist.vision.catalogue import Embedder
     from watchlist.vision.encoder import Encoder
-    from watchlist.vision.weights import ModelFiles
+    from watchlist.vision.models.catalogue import Embedder
+    from watchlist.vision.models.weights import ModelFiles
 
 
 def _rate(text: str) -> float:
@@ -30,7 +29,7 @@ def _rate(text: str) -> float:
 
 
 def _complete_name(incomplete: str) -> list[str]:
-    with suppress(WatchlistError, RedisError):
+    with suppress(WatchlistError, Unavailable):
         return [
             e.name for e in islice(entries.starting_with(Store(load_config()), incomplete), 200)
         ]
@@ -65,7 +64,7 @@ def open_store(config: Config | None = None) -> Store:
 
 def model_files(config: Config) -> "ModelFiles":
     """Where this configuration keeps its models."""
-    from watchlist.vision.weights import ModelFiles
+    from watchlist.vision.models.weights import ModelFiles
 
     return ModelFiles(config.cache / "models", config.settings.models)
 

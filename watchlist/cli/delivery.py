@@ -4,7 +4,7 @@ import typer
 
 from watchlist.cli.context import open_store
 from watchlist.cli.output import Json, json_lines, say, table
-from watchlist.gallery.store import outbox
+from watchlist.store import outbox
 
 app = typer.Typer(
     name="dead-letters", help="Alarms that a receiver never got.", no_args_is_help=True

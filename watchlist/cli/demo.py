@@ -25,7 +25,7 @@ def demo(
 ) -> None:
     """Enrol a public-domain portrait in a throw-away list, and watch a generated clip."""
     from watchlist.eval.portraits import film_walk, portrait
-    from watchlist.vision.catalogue import MODELS
+    from watchlist.vision.models.catalogue import MODELS
 
     listed, files = portrait("Grace Hopper"), model_files(load_config())
     files.fetch(MODELS)

@@ -4,13 +4,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from redis import RedisError
 
 from watchlist.cli.context import list_embedder, load_encoder
 from watchlist.cli.output import Json, json_lines, table
 from watchlist.config import Config
 from watchlist.errors import WatchlistError
-from watchlist.gallery.store.store import Store
+from watchlist.store.store import Store, Unavailable
 
 if TYPE_CHECKING:
     from watchlist.vision.encoder import Encoder
@@ -20,10 +19,10 @@ app = typer.Typer()
 
 def _encoder(config: Config) -> "Encoder":
     """With no store, which is a finding of its own, cameras are checked with the default."""
-    from watchlist.vision.catalogue import SFACE
+    from watchlist.vision.models.catalogue import SFACE
 
     embedder = SFACE
-    with suppress(WatchlistError, RedisError, OSError):
+    with suppress(WatchlistError, Unavailable, OSError):
         embedder = list_embedder(Store(config, timeout_s=5))
     return load_encoder(config, embedder)
 

@@ -8,11 +8,12 @@ import typer
 
 from watchlist.cli.context import Person, author, load_encoder, open_store
 from watchlist.cli.output import complain, note, say
+from watchlist.config import load_config
 from watchlist.enrol.dates import DEFAULT_EXPIRY, DateOrder, parse_expiry
 from watchlist.enrol.request import Picture, Request, face_choice, label, list_names
 from watchlist.errors import EntryError
-from watchlist.gallery.store import entries
-from watchlist.gallery.store.store import Store
+from watchlist.store import entries
+from watchlist.store.store import Store
 from watchlist.text import counted, local
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ LookAlike = Annotated[
 def _enroller(store: Store, dry_run: bool = False) -> "Enroller":
     from watchlist.enrol.enroller import Enroller
 
-    return Enroller(store, load_encoder(store.config), author(), dry_run)
+    return Enroller(store, load_encoder(load_config()), author(), dry_run)
 
 
 @app.command()

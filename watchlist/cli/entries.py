@@ -12,9 +12,9 @@ from watchlist.cli.output import Csv, Json, csv_rows, json_lines, say, table
 from watchlist.config import load_config
 from watchlist.enrol.dates import DEFAULT_EXPIRY, parse_expiry
 from watchlist.enrol.request import label, list_names
-from watchlist.gallery.store import entries, erasure
-from watchlist.gallery.store.records import Entry
-from watchlist.gallery.store.store import Store
+from watchlist.store import entries, erasure
+from watchlist.store.records import Entry
+from watchlist.store.store import Store
 from watchlist.text import counted, local
 
 app = typer.Typer()

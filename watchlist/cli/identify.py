@@ -25,15 +25,21 @@ def identify(
     as_json: Json = False,
 ) -> None:
     """Say who, if anyone listed, each face in photos or folders is. Nothing is stored."""
-    from watchlist.enrol.identify import Identifier
+    from watchlist.gallery.matcher import Matcher
     from watchlist.progress import each
+    from watchlist.recognition.identify import Identifier
+    from watchlist.recognition.views import RULE
+    from watchlist.store.mirror import Mirror
     from watchlist.vision.folders import files_under
 
     if not (photos := files_under(*photos)):
         raise PhotoError("there is no photo in those folders")
     config = load_config(far=far, backend=backend)
     scope = tuple(list_names(lists)) if lists else ()
-    identifier = Identifier(open_store(config), load_encoder(config), scope)
+    store, encoder = open_store(config), load_encoder(config)
+    mirror, product = Mirror(store, encoder.fingerprint, RULE), encoder.backend.product
+    matcher = Matcher(mirror.profile, mirror.roster, "stills", config.settings.far, product)
+    identifier = Identifier(encoder, matcher, scope)
 
     def attempt(path: Path) -> list[dict[str, Any]] | PhotoError:
         try:

@@ -6,13 +6,13 @@ import sys
 from typing import Annotated
 
 import typer
-from redis import RedisError
 
 from watchlist.cli import (
     alarms,
     archive,
     audit,
     calibrate,
+    cameras,
     delivery,
     demo,
     doctor,
@@ -21,17 +21,21 @@ from watchlist.cli import (
     evaluate,
     identify,
     models,
+    report,
     run,
     status,
+    tokens,
+    trial,
     users,
 )
 from watchlist.cli.output import complain
 from watchlist.errors import WatchlistError
+from watchlist.store.store import Unavailable
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for group in (enrol, entries, identify, run, alarms, status, doctor, demo):
+for group in (enrol, entries, identify, run, alarms, status, cameras, doctor, trial, report, demo):
     app.add_typer(group.app)
-for group in (calibrate, evaluate, models, users, audit, delivery, archive):
+for group in (calibrate, evaluate, models, users, tokens, audit, delivery, archive):
     app.add_typer(group.app)
 
 
@@ -63,7 +67,7 @@ def main() -> None:
         app(prog_name="watchlist")
     except WatchlistError as error:
         complain(str(error))
-    except RedisError as error:
+    except Unavailable as error:
         complain(f"Redis: {error}")
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))

@@ -8,7 +8,7 @@ import typer
 from watchlist.cli.context import BackendChoice, author, load_encoder, model_files, open_store
 from watchlist.cli.output import Json, json_lines, note, say, table
 from watchlist.config import load_config
-from watchlist.gallery.store import daemons
+from watchlist.store import daemons
 from watchlist.text import counted
 
 app = typer.Typer(name="models", help="Show the models, with their licences, or change them.")
@@ -19,7 +19,7 @@ Name = Annotated[str, typer.Argument(help="An embedder that `watchlist models` l
 @app.callback(invoke_without_command=True)
 def show(context: typer.Context, as_json: Json = False) -> None:
     """With no subcommand, list the catalogue."""
-    from watchlist.vision.catalogue import EMBEDDERS, YUNET
+    from watchlist.vision.models.catalogue import EMBEDDERS, YUNET
 
     if context.invoked_subcommand:
         return
@@ -40,7 +40,7 @@ def show(context: typer.Context, as_json: Json = False) -> None:
 @app.command()
 def download() -> None:
     """Fetch and prepare the default models now, instead of on first use."""
-    from watchlist.vision.catalogue import MODELS
+    from watchlist.vision.models.catalogue import MODELS
 
     files = model_files(load_config())
     files.graphs(MODELS)
@@ -50,8 +50,8 @@ def download() -> None:
 @app.command("import")
 def import_file(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
     """Take in an embedder that you supply: an ONNX file, or VGG-Face's archive or .pth."""
-    from watchlist.vision.catalogue import embedder_named
-    from watchlist.vision.importing import import_embedder
+    from watchlist.vision.models.catalogue import embedder_named
+    from watchlist.vision.models.importing import import_embedder
 
     embedder = embedder_named(name)
     path = import_embedder(model_files(load_config()), embedder, file)
@@ -70,8 +70,8 @@ def compile_models(backend: BackendChoice = None) -> None:
 def switch(name: Name, backend: BackendChoice = None) -> None:
     """Change the list's embedder, and make every template again from the stored photos."""
     from watchlist.enrol.reembed import reembed
-    from watchlist.gallery.profiles import active_profile
-    from watchlist.vision.catalogue import embedder_named
+    from watchlist.store.profiles import active_profile
+    from watchlist.vision.models.catalogue import embedder_named
 
     config = load_config(backend=backend)
     encoder, store = load_encoder(config, embedder_named(name)), open_store(config)

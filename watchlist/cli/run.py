@@ -17,8 +17,8 @@ from watchlist.cli.context import BackendChoice, Far, author, load_encoder
 from watchlist.cli.output import Json, complain, json_lines, say
 from watchlist.config import load_config
 from watchlist.errors import VideoError
-from watchlist.gallery.store.records import Alarm
-from watchlist.gallery.store.store import Store
+from watchlist.store.records import Alarm
+from watchlist.store.store import Store
 from watchlist.text import iso
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ def run(
     from watchlist.daemon.annotate import Annotator
     from watchlist.daemon.plan import plan_cameras
     from watchlist.daemon.service import Service
+    from watchlist.web.server import application
 
     def plan() -> tuple[list["CameraPlan"], float]:
         settings = load_config(far=far, fps=fps).settings
@@ -81,7 +82,16 @@ def run(
             name: stack.enter_context(closing(Annotator(path, encoder.detector)))
             for name, path in outputs.items()
         }
-        service = Service(store, encoder, plan, announce, annotators, author())
+        service = Service(
+            config.settings,
+            store,
+            encoder,
+            plan,
+            announce,
+            annotators,
+            application(store, config),
+            author(),
+        )
         signal.signal(signal.SIGHUP, lambda *_: service.reload())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: service.stop())

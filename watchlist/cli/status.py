@@ -6,20 +6,21 @@ import typer
 
 from watchlist.cli.context import open_store
 from watchlist.cli.output import Json, json_lines, table
-from watchlist.gallery.store import alarms, daemons, entries, keys
-from watchlist.gallery.store.store import Store
+from watchlist.config import Config, load_config
+from watchlist.store import alarms, daemons, entries, outbox
 from watchlist.text import counted, local
 
 app = typer.Typer()
 
 
-def _facts(store: Store) -> dict[str, Any]:
+def _facts(config: Config) -> dict[str, Any]:
     from watchlist.gallery.evm import psi
-    from watchlist.gallery.profiles import active_profile
+    from watchlist.store.profiles import active_profile
 
-    config, profile = store.config, active_profile(store)
+    store = open_store(config)
+    profile = active_profile(store)
     far, listed = config.settings.far, entries.count(store)
-    watched = listed - store.redis.scard(keys.IGNORED)
+    watched = listed - entries.ignored_count(store)
     encoder = entries.encoder(store) or profile.encoder
     threshold = psi(profile.threshold("passages", far, watched))
     return {
@@ -35,7 +36,7 @@ def _facts(store: Store) -> dict[str, Any]:
         "profile": {"id": profile.id, "origin": profile.origin, "encoder": profile.encoder},
         "encoder": encoder,
         "pending_alarms": alarms.pending_count(store),
-        "dead_letters": store.redis.hlen(keys.DEAD_LETTERS),
+        "dead_letters": outbox.dead_letter_count(store),
         "daemons": daemons.running(store),
     }
 
@@ -43,7 +44,7 @@ def _facts(store: Store) -> dict[str, Any]:
 @app.command()
 def status(as_json: Json = False) -> None:
     """Show the list's size, the threshold, and each running daemon and camera."""
-    facts = _facts(open_store())
+    facts = _facts(load_config())
     if as_json:
         json_lines([facts])
         return

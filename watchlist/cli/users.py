@@ -28,7 +28,7 @@ def add(
     ] = False,
 ) -> None:
     """Make a login. The password is asked for, or read from stdin."""
-    from watchlist.gallery.store import users
+    from watchlist.store import users
 
     name = label("name", name)
     users.save(
@@ -40,7 +40,7 @@ def add(
 @app.command()
 def password(name: str) -> None:
     """Set a new password, and sign that login's browsers out."""
-    from watchlist.gallery.store import users
+    from watchlist.store import users
 
     store = open_store()
     if not (user := users.get(store, name)):
@@ -52,7 +52,7 @@ def password(name: str) -> None:
 @app.command()
 def remove(name: str) -> None:
     """Delete a login."""
-    from watchlist.gallery.store import users
+    from watchlist.store import users
 
     users.remove(open_store(), label("name", name), author())
     say(f"{name} can no longer sign in.")
@@ -61,7 +61,7 @@ def remove(name: str) -> None:
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """Show the logins."""
-    from watchlist.gallery.store import users
+    from watchlist.store import users
 
     rows = [{"name": user.name, "role": user.role} for user in users.everyone(open_store())]
     if as_json:

@@ -8,13 +8,15 @@ from datetime import datetime
 
 from watchlist.compute.backend import Backend, Frame
 from watchlist.compute.clock import Sampler
-from watchlist.daemon.encounters import Encounters
+from watchlist.daemon.health import FeedHealth
 from watchlist.daemon.inbox import Inbox
 from watchlist.daemon.metrics import Metrics
-from watchlist.daemon.picture import Motion, Sightedness
+from watchlist.daemon.motion import Motion
 from watchlist.daemon.plan import CameraPlan
 from watchlist.errors import VideoError
-from watchlist.vision.observe import Viewpoint
+from watchlist.recognition.observe import Observer
+from watchlist.recognition.passages import Passages
+from watchlist.recognition.watcher import Watcher
 from watchlist.vision.track import Tracker
 
 log = logging.getLogger(__name__)
@@ -41,8 +43,8 @@ class Camera:
     ) -> None:
         self.plan, self.name = plan, plan.source.name
         tracker = Tracker(Sampler(plan.fps).period_s)
-        self.viewpoint = Viewpoint(tracker, plan.min_face, plan.ignore_zones)
-        self.encounters = Encounters(plan.passage_gap_s, tracker.lost_after_s)
+        self.observer = Observer(tracker, plan.min_face, plan.ignore_zones)
+        self.watcher = Watcher(Passages(plan.passage_gap_s, tracker.lost_after_s), plan.lists)
         self.state, self.problem = "", ""
         self.retired = threading.Event()
         self._inbox, self._metrics, self._skip_still = inbox, metrics, skip_still
@@ -86,7 +88,7 @@ class Camera:
 
     def _play(self, backend: Backend, started: float) -> None:
         live = self.plan.source.live
-        sampler, motion, sightedness = Sampler(self.plan.fps), Motion(), Sightedness()
+        sampler, motion, health = Sampler(self.plan.fps), Motion(), FeedHealth()
         base_s, offer = None, None
         for frame in backend.decode(self.plan.source):
             if self.retired.is_set():
@@ -102,7 +104,7 @@ class Camera:
                 return
             self._last_offset_s = offset_s = base_s + frame.offset_s
             thumbnail = frame.thumbnail()
-            self._become(sightedness.judge(thumbnail, offset_s) if live else "ok")
+            self._become(health.judge(thumbnail, offset_s) if live else "ok")
             moving = motion.worth_a_look(thumbnail, offset_s)
             if self._skip_still and not moving and offer and self._showed_nobody(offer):
                 self._still.inc()
@@ -116,7 +118,7 @@ class Camera:
     def _showed_nobody(self, offer: Offer) -> bool:
         """A file waits for the answer, so that its result is the same on any machine."""
         analysed = offer.analysed.wait(0 if self.plan.source.live else None)
-        return analysed and not self.viewpoint.tracker.tracks
+        return analysed and not self.observer.tracker.tracks
 
     def _in_hours(self) -> bool:
         hours = self.plan.hours if self.plan.source.live else ()

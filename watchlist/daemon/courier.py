@@ -6,10 +6,10 @@ import time
 from watchlist.daemon.metrics import Metrics
 from watchlist.daemon.receivers import TIMEOUT_S, make_receiver
 from watchlist.errors import DeliveryError
-from watchlist.gallery.store import alarms
-from watchlist.gallery.store.outbox import Outbox
-from watchlist.gallery.store.store import Store
-from watchlist.settings import Mqtt, Webhook
+from watchlist.settings.daemon import Mqtt, Webhook
+from watchlist.store import alarms
+from watchlist.store.outbox import Outbox
+from watchlist.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -17,8 +17,10 @@ log = logging.getLogger(__name__)
 class Courier:
     """Each has a thread and a place in the stream of its own, so a slow one delays no other."""
 
-    def __init__(self, store: Store, settings: Webhook | Mqtt, metrics: Metrics) -> None:
-        self.name = settings.name
+    def __init__(
+        self, store: Store, settings: Webhook | Mqtt, patience_s: float, metrics: Metrics
+    ) -> None:
+        self.name, self._patience_s = settings.name, patience_s
         self.outbox = Outbox(store, settings.name, retry_after_s=TIMEOUT_S + 1)
         self.outbox.subscribe()
         self._store, self._metrics = store, metrics
@@ -46,8 +48,7 @@ class Courier:
         except DeliveryError as error:
             self._failure = error
             self._metrics.deliveries.labels(self.name, "failed").inc()
-            patience_s = self._store.config.settings.delivery.give_up_hours * 3600
-            if error.refused or time.time() - case.alarm.time > patience_s:
+            if error.refused or time.time() - case.alarm.time > self._patience_s:
                 log.error("gave up delivering alarm %s to %s: %s", case.alarm.id, self.name, error)
                 self.outbox.give_up(message, case.alarm, str(error))
         else:

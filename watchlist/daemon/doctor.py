@@ -4,30 +4,30 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from redis import RedisError, ResponseError
 
 from watchlist.compute.clock import Sampler
 from watchlist.config import Config, load_config
-from watchlist.daemon.picture import Sightedness
+from watchlist.daemon.health import FeedHealth
 from watchlist.daemon.plan import CameraPlan, plan_cameras
 from watchlist.daemon.receivers import make_receiver
 from watchlist.errors import WatchlistError
-from watchlist.gallery.mirror import Mirror
 from watchlist.gallery.roster import Roster
-from watchlist.gallery.store import keys
-from watchlist.gallery.store.store import Store
+from watchlist.recognition.views import RULE
+from watchlist.store import users
+from watchlist.store.mirror import Mirror
+from watchlist.store.store import SAFE_SETTINGS, Store, Unavailable
 from watchlist.text import counted
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.evidence import RULE
 from watchlist.vision.track import Track, Tracker
 
 GOOD_FACE_PX = 48
 _FPS = 5
 _LOW_DISK_BYTES = 10**9
-_EXPECTED = (WatchlistError, RedisError, OSError)
+_EXPECTED = (WatchlistError, Unavailable, OSError)
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ def examine(
         return
     try:
         store = Store(config, timeout_s=5)
-        yield from _storage(store)
+        yield from _storage(store, config.home)
         yield from _lists(Mirror(store, encoder.fingerprint, RULE).roster, plans)
-        if not store.redis.exists(keys.USERS):
+        if not users.count(store):
             yield Finding("warning", "review page", "no login yet; run `watchlist users add NAME`")
     except _EXPECTED as error:
         yield Finding("failed", "store", str(error))
@@ -70,20 +70,15 @@ def examine(
         yield from pool.map(lambda plan: _camera(plan, encoder, config, seconds), plans)
 
 
-def _storage(store: Store) -> Iterator[Finding]:
-    wanted = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
-    try:
-        actual = store.redis.config_get(*wanted)
-    except ResponseError:
-        yield Finding("warning", "Redis", f"its settings are hidden; check that they are {wanted}")
+def _storage(store: Store, home: Path) -> Iterator[Finding]:
+    if (lossy := store.lossy_settings()) is None:
+        advice = f"its settings are hidden; check that they are {SAFE_SETTINGS}"
+        yield Finding("warning", "Redis", advice)
+    elif lossy:
+        wanted = ", ".join(f"{key} {value}" for key, value in lossy.items())
+        yield Finding("warning", "Redis", f"it can lose entries and alarms; set {wanted}")
     else:
-        if wrong := [f"{key} {value}" for key, value in wanted.items() if actual[key] != value]:
-            yield Finding(
-                "warning", "Redis", f"it can lose entries and alarms; set {', '.join(wrong)}"
-            )
-        else:
-            yield Finding("ok", "Redis", "every write is on disk before it is acknowledged")
-    home = store.config.home
+        yield Finding("ok", "Redis", "every write is on disk before it is acknowledged")
     if home.exists() and (free := shutil.disk_usage(home).free) < _LOW_DISK_BYTES:
         yield Finding("warning", "disk", f"only {free // 10**6} MB is free for {home}")
 
@@ -99,13 +94,13 @@ def _lists(roster: Roster, plans: list[CameraPlan]) -> Iterator[Finding]:
 
 def _camera(plan: CameraPlan, encoder: Encoder, config: Config, seconds: float) -> Finding:
     subject = f"camera {plan.source.name}"
-    sampler, tracker, sightedness = Sampler(_FPS), Tracker(), Sightedness()
+    sampler, tracker, health = Sampler(_FPS), Tracker(), FeedHealth()
     largest: dict[Track, float] = {}
     try:
         for frame in encoder.backend.decode(plan.source):
             if sampler.takes(frame.offset_s):
                 image = frame.image()
-                state = sightedness.judge(frame.thumbnail(), frame.offset_s)
+                state = health.judge(frame.thumbnail(), frame.offset_s)
                 (faces,) = encoder.detector.in_frames([image], config.settings.detection.side)
                 for track in tracker.update(frame.offset_s, faces):
                     largest[track] = max(largest.get(track, 0), track.width)

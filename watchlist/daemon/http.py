@@ -4,7 +4,6 @@ import errno
 import logging
 import socket
 from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -12,7 +11,7 @@ from prometheus_client import CollectorRegistry, make_wsgi_app
 from waitress.server import create_server
 
 from watchlist.daemon.workers import Workers
-from watchlist.gallery.store.store import Store
+from watchlist.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -21,14 +20,18 @@ Check = Callable[[], list[str]]
 
 
 def start(
-    workers: Workers, store: Store, registry: CollectorRegistry, checks: dict[str, Check]
+    workers: Workers,
+    settings: Settings,
+    pages: WSGIApplication,
+    registry: CollectorRegistry,
+    checks: dict[str, Check],
 ) -> dict[str, str]:
     """Serve both, and return the URLs of `metrics` and `review`."""
-    settings, monitoring = store.config.settings, _monitoring_app(registry, checks)
+    monitoring = _monitoring_app(registry, checks)
     metrics = _serve(workers, "metrics server", monitoring, settings.metrics.listen, threads=1)
     proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
     options = proxy if settings.review.behind_https_proxy else {}
-    review = _serve(workers, "review page", _review_app(store), settings.review.listen, **options)
+    review = _serve(workers, "review page", pages, settings.review.listen, **options)
     return {"metrics": f"{metrics}/metrics", "review": review}
 
 
@@ -70,15 +73,3 @@ def _monitoring_app(registry: CollectorRegistry, checks: dict[str, Check]) -> WS
         return [f"{line}\n".encode() for line in lines]
 
     return app
-
-
-def _review_app(store: Store) -> WSGIApplication:
-    """The review page, loaded when someone first asks for it so that start-up stays quick."""
-
-    @cache
-    def load() -> WSGIApplication:
-        from watchlist.daemon.page.app import create_app
-
-        return create_app(store)
-
-    return lambda environ, start_response: load()(environ, start_response)

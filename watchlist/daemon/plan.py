@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from watchlist.compute.source import Source, parse_source
 from watchlist.errors import ConfigError
-from watchlist.settings import Camera, Hours, Settings
+from watchlist.settings import Settings
+from watchlist.settings.cameras import Camera, Hours
 from watchlist.text import folded
 
 

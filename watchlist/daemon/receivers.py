@@ -13,7 +13,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from watchlist.errors import ConfigError, DeliveryError
-from watchlist.settings import Mqtt, Webhook
+from watchlist.settings.daemon import Mqtt, Webhook
 
 TIMEOUT_S = 5.0
 

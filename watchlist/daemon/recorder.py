@@ -10,9 +10,9 @@ from queue import Queue
 
 from watchlist.daemon.metrics import Metrics
 from watchlist.daemon.workers import Workers
-from watchlist.gallery.store import alarms
-from watchlist.gallery.store.records import Alarm
-from watchlist.gallery.store.store import Store
+from watchlist.store import alarms
+from watchlist.store.records import Alarm
+from watchlist.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ class Recorder:
     def __init__(
         self,
         store: Store,
+        spool_mb: float,
         workers: Workers,
         metrics: Metrics,
         announce: Callable[[Alarm, str], None],
@@ -39,6 +40,7 @@ class Recorder:
             metrics,
             announce,
         )
+        self._spool_mb = spool_mb
         self._raised: Queue[tuple[Alarm, str, bytes] | None] = Queue()
         self._in_memory: deque[tuple[Alarm, bytes]] = deque()
         self._wake = threading.Event()
@@ -89,7 +91,7 @@ class Recorder:
         log.error("alarm %s cannot be kept: too many are waiting", alarm.id)
 
     def _spool(self, alarm: Alarm, face: bytes) -> bool:
-        limit = self._store.config.settings.delivery.spool_mb * 1e6 - len(face)
+        limit = self._spool_mb * 1e6 - len(face)
         if self._spool_bytes > limit:
             self._spool_bytes = self._spooled_bytes()
         with suppress(OSError):

@@ -1,34 +1,34 @@
 """The daemon's life: starting its parts, the analysis loop, reloading and stopping."""
 
 import logging
-import os
 import socket
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.metadata import version
 from typing import Any
+from wsgiref.types import WSGIApplication
 
 from watchlist.daemon import http, systemd
+from watchlist.daemon.alarms import Alarms
 from watchlist.daemon.analysis import Analysis
 from watchlist.daemon.annotate import Annotator
 from watchlist.daemon.camera import Camera, Offer
 from watchlist.daemon.fleet import Fleet
+from watchlist.daemon.follower import Follower
+from watchlist.daemon.heartbeat import Heartbeat
 from watchlist.daemon.inbox import Inbox
 from watchlist.daemon.metrics import Metrics
 from watchlist.daemon.plan import CameraPlan
 from watchlist.daemon.recorder import Recorder
 from watchlist.daemon.workers import Workers
 from watchlist.errors import WatchlistError
-from watchlist.gallery.evm import psi
-from watchlist.gallery.matcher import Matcher
-from watchlist.gallery.mirror import Mirror
-from watchlist.gallery.store import alarms, daemons, erasure, keys
-from watchlist.gallery.store.records import Alarm, new_id
-from watchlist.gallery.store.store import Store
+from watchlist.settings import Settings
+from watchlist.store import alarms, erasure, outbox
+from watchlist.store.records import Alarm
+from watchlist.store.store import Store
 from watchlist.text import counted
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.evidence import RULE
 
 log = logging.getLogger(__name__)
 
@@ -44,15 +44,17 @@ class Service:
 
     def __init__(
         self,
+        settings: Settings,
         store: Store,
         encoder: Encoder,
         plan: Callable[[], tuple[list[CameraPlan], float]],
         announce: Callable[[Alarm, str], None],
         annotators: Mapping[str, Annotator],
+        pages: WSGIApplication,
         author: str,
     ) -> None:
         self._store, self._encoder, self._plan, self._author = store, encoder, plan, author
-        self._id, self._started = new_id(), time.time()
+        self._settings, self._pages = settings, pages
         self._metrics, self._workers = Metrics(), Workers()
         self._inbox = Inbox[Offer](encoder.backend.batch)
         camera = partial(
@@ -63,17 +65,22 @@ class Service:
         self._stop_asked = self._reload_asked = False
         self._urls: dict[str, str] = {}
 
-        self._first_plans, self._far = plan()
-        self._mirror = Mirror(store, encoder.fingerprint, RULE)
-        self._matcher = self._new_matcher()
-        self._couriers = []
-        if receivers := store.config.settings.delivery.receivers:
+        self._first_plans, far = plan()
+        self._follower = Follower(store, encoder, far, self._metrics)
+        self._heartbeat = Heartbeat(store, self._fleet)
+        delivery, self._couriers = settings.delivery, []
+        if delivery.receivers:
             from watchlist.daemon.courier import Courier
 
-            self._couriers = [Courier(store, receiver, self._metrics) for receiver in receivers]
-        self._recorder = Recorder(store, self._workers, self._metrics, announce)
-        side = store.config.settings.detection.side
-        self._analysis = Analysis(encoder, side, self._metrics, self._recorder.submit, annotators)
+            patience_s = delivery.give_up_hours * 3600
+            self._couriers = [
+                Courier(store, r, patience_s, self._metrics) for r in delivery.receivers
+            ]
+        self._recorder = Recorder(store, delivery.spool_mb, self._workers, self._metrics, announce)
+        raised = Alarms(encoder, self._recorder, self._metrics)
+        self._analysis = Analysis(
+            encoder, settings.detection.side, self._metrics, raised, annotators
+        )
 
     def stop(self) -> None:
         """End the run soon."""
@@ -90,7 +97,7 @@ class Service:
             while not (self._stop_asked or self._workers.stopping.is_set()):
                 ended = self._fleet.ended
                 if offers := self._inbox.take(0 if ended else 0.25):
-                    self._analysis.run(offers, self._matcher)
+                    self._analysis.run(offers, self._follower.matcher)
                 elif ended:
                     break
                 if time.monotonic() - self._progress > 0.5:
@@ -103,7 +110,9 @@ class Service:
             ]
         finally:
             self._finish()
-        return problems + ["a part of the daemon failed"] * self._workers.crashed
+        if self._workers.crashed:
+            problems.append("a part of the daemon failed")
+        return problems
 
     def _start(self) -> None:
         store, workers, metrics = self._store, self._workers, self._metrics
@@ -111,14 +120,16 @@ class Service:
         metrics.info.labels(version("watchlist"), backend, self._encoder.fingerprint).set(1)
         metrics.ready.set_function(lambda: not self._not_ready())
         checks = {"/healthz": self._not_alive, "/readyz": self._not_ready}
-        self._urls = http.start(workers, store, metrics.registry, checks)
+        self._urls = http.start(workers, self._settings, self._pages, metrics.registry, checks)
         self._audit("run-start", self._first_plans)
-        listed = self._matcher.scope().size
-        log.info("%d listed, target false alarm rate %g, on %s", listed, self._far, backend)
+        listed = self._follower.matcher.scope().size
+        log.info(
+            "%d listed, target false alarm rate %g, on %s", listed, self._follower.far, backend
+        )
         log.info("review page at %(review)s, metrics at %(metrics)s", self._urls)
         self._watch(self._first_plans)
         workers.attempt("reporting status", self._report)
-        workers.repeat("following the list", 0.2, self._follow)
+        workers.repeat("following the list", 0.2, self._follower.follow)
         workers.repeat("reporting status", 2, self._report)
         workers.repeat("erasing what has expired", 5, partial(erasure.purge, store))
         for courier in self._couriers:
@@ -128,13 +139,13 @@ class Service:
     def _watch(self, plans: list[CameraPlan]) -> None:
         self._fleet.follow(plans)
         for plan in plans:
-            if not self._matcher.scope(plan.lists).size:
+            if not self._follower.matcher.scope(plan.lists).size:
                 log.warning("camera %s has nobody to watch for yet", plan.source.name)
 
     def _reload(self) -> None:
         self._reload_asked = False
         try:
-            plans, self._far = self._plan()
+            plans, self._follower.far = self._plan()
         except (WatchlistError, OSError) as error:
             log.error("not reloaded, so nothing changes: %s", error)
             return
@@ -145,43 +156,23 @@ class Service:
         self._workers.spawn("auditing", record)
         log.info("reloaded: %s", counted(len(plans), "camera"))
 
-    def _follow(self) -> None:
-        if self._mirror.refresh() or self._matcher.far != self._far:
-            self._matcher = self._new_matcher()
-
-    def _new_matcher(self) -> Matcher:
-        mirror, metrics = self._mirror, self._metrics
-        product = self._encoder.backend.product
-        matcher = Matcher(mirror.profile, mirror.roster, "passages", self._far, product)
-        metrics.list_version.set(mirror.version)
-        metrics.entries.set(matcher.scope().size)
-        metrics.threshold.set(psi(matcher.scope().threshold))
-        metrics.far.set(self._far)
-        return matcher
-
     def _report(self) -> None:
         store, metrics = self._store, self._metrics
         metrics.pending.set(alarms.pending_count(store))
-        metrics.dead_letters.set(store.redis.hlen(keys.DEAD_LETTERS))
+        metrics.dead_letters.set(outbox.dead_letter_count(store))
         backlog = {courier.name: courier.outbox.backlog() for courier in self._couriers}
         for name, count in backlog.items():
             metrics.backlog.labels(name).set(count)
-        status = {
-            "host": socket.gethostname(),
-            "pid": os.getpid(),
-            "started": self._started,
+        facts = {
             "backend": self._encoder.backend.name,
-            "far": self._matcher.far,
-            "list_version": self._mirror.version,
-            "cameras": [
-                {"name": c.name, "state": c.state, "problem": c.problem} for c in self._fleet
-            ],
+            "far": self._follower.matcher.far,
+            "list_version": self._follower.version,
             "backlog": backlog,
         }
-        daemons.publish(store, self._id, status | self._urls)
+        self._heartbeat.publish(facts | self._urls)
 
     def _not_alive(self) -> list[str]:
-        return ["analysis is stuck"] * (time.monotonic() - self._progress > _STUCK_AFTER_S)
+        return ["analysis is stuck"] if time.monotonic() - self._progress > _STUCK_AFTER_S else []
 
     def _not_ready(self) -> list[str]:
         failing = dict(self._workers.failing)
@@ -190,8 +181,15 @@ class Service:
         ]
 
     def _audit(self, action: str, plans: list[CameraPlan]) -> None:
-        details: dict[str, Any] = {"run": self._id, "host": socket.gethostname(), "far": self._far}
-        details |= {"profile": self._matcher.profile.id, "cameras": [p.source.name for p in plans]}
+        details: dict[str, Any] = {
+            "run": self._heartbeat.id,
+            "host": socket.gethostname(),
+            "far": self._follower.far,
+        }
+        details |= {
+            "profile": self._follower.matcher.profile.id,
+            "cameras": [p.source.name for p in plans],
+        }
         self._store.commit(self._author, action, lambda _: details)
 
     def _finish(self) -> None:
@@ -214,4 +212,4 @@ class Service:
             time.sleep(0.05)
         self._workers.stopping.set()
         self._audit("run-stop", [])
-        daemons.withdraw(self._store, self._id)
+        self._heartbeat.withdraw()

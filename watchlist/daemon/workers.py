@@ -4,12 +4,11 @@ import logging
 import threading
 from collections.abc import Callable
 
-from redis import RedisError
-
 from watchlist.errors import WatchlistError
+from watchlist.store.store import Unavailable
 
 log = logging.getLogger(__name__)
-_OUTAGES = (RedisError, WatchlistError, OSError)
+_OUTAGES = (Unavailable, WatchlistError, OSError)
 
 
 class Workers:

@@ -6,26 +6,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
-from redis import Redis
 
 from watchlist.arrays import Floats, unit
-from watchlist.enrol.photo import model_of, prepare, vectors
+from watchlist.enrol.photo import prepare
 from watchlist.enrol.request import MAX_PHOTOS, Picture, Request
 from watchlist.errors import EntryError, PhotoError
-from watchlist.gallery.mirror import Mirror
-from watchlist.gallery.store import entries, erasure
-from watchlist.gallery.store.records import Entry, StoredPhoto, new_id
-from watchlist.gallery.store.store import Store
+from watchlist.recognition.views import RULE
+from watchlist.store import entries, erasure
+from watchlist.store.mirror import Mirror
+from watchlist.store.models import model_of, vectors
+from watchlist.store.records import Entry, StoredPhoto, new_id
+from watchlist.store.store import Store, Writes
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.evidence import RULE
-
-# Cosines between templates. In LFW, about 3 in 1,000 pairs of one person's photos fall below the
-# first, with 95% of different people's; namesakes above the second are the same person.
-_ONE_PERSON = 0.24
-_SAME_NAMESAKE = 0.4
-# A face counts as listed under another name from here. The value does not follow the list's size,
-# or repeating an import could admit someone whom it had refused.
-_LISTED_COSINE = 0.55
 
 
 @dataclass
@@ -51,7 +43,7 @@ class Enroller:
     def __init__(self, store: Store, encoder: Encoder, author: str, dry_run: bool = False) -> None:
         self._store, self._encoder, self._author, self._dry_run = store, encoder, author, dry_run
         self._mirror = Mirror(store, encoder.fingerprint, RULE)
-        self._space = self._mirror.profile.space
+        self._space, self._traits = self._mirror.profile.space, self._mirror.profile.traits
         self._newcomers: list[Entry] = []
         self._templates = np.zeros((1, len(self._space.mean)), np.float32)
 
@@ -131,7 +123,7 @@ class Enroller:
         entry = Entry(new_id(), *details, request.lists, request.ignore, [p.id for p in photos])
         model = model_of(photos, self._space)
 
-        def change(pipe: Redis) -> dict[str, Any] | None:
+        def change(pipe: Writes) -> dict[str, Any] | None:
             entries.check_encoder(self._store, self._encoder.fingerprint)
             if _holder(entries.named(self._store, entry.name), entry.photos):
                 return None
@@ -154,7 +146,7 @@ class Enroller:
     def _rewrite(
         self, entry: Entry, action: str, edit: Callable[[list[StoredPhoto]], list[StoredPhoto]]
     ) -> Entry:
-        def change(pipe: Redis) -> dict[str, Any]:
+        def change(pipe: Writes) -> dict[str, Any]:
             entries.check_encoder(self._store, self._encoder.fingerprint)
             old = entries.find(self._store, entry.id)
             photos = list({p.id: p for p in edit(entries.photos(self._store, old))}.values())
@@ -179,8 +171,8 @@ class Enroller:
             return
         faces = self._space.project(vectors(photos))
         likeness = faces @ faces.T
-        core = likeness[np.median(likeness, axis=1).argmax()] >= _ONE_PERSON
-        agrees = core | (faces @ unit(faces[core].sum(axis=0)) >= _ONE_PERSON)
+        core = likeness[np.median(likeness, axis=1).argmax()] >= self._traits.one_person
+        agrees = core | (faces @ unit(faces[core].sum(axis=0)) >= self._traits.one_person)
         if agrees.sum() * 2 <= len(photos):
             paths = ", ".join(str(picture.path) for picture in prepared.photos.values())
             prepared.problems.append(f"{name}: these show different people: {paths}")
@@ -193,7 +185,7 @@ class Enroller:
     def _keep_those_of(self, entry: Entry, prepared: Prepared) -> None:
         """Refuse the photos that do not show this listed person."""
         for photo in list(prepared.photos):
-            if self._likeness(entry, [photo]) < _ONE_PERSON:
+            if self._likeness(entry, [photo]) < self._traits.one_person:
                 path = prepared.photos.pop(photo).path
                 prepared.problems.append(f"{path}: not the person listed as {entry.name}")
 
@@ -205,7 +197,9 @@ class Enroller:
         self._keep_one_person(name, prepared)
         if look_alike or not (photos := list(prepared.photos)):
             return None
-        return next((e for e in namesakes if self._likeness(e, photos) >= _SAME_NAMESAKE), None)
+        return next(
+            (e for e in namesakes if self._likeness(e, photos) >= self._traits.same_namesake), None
+        )
 
     def _likeness(self, entry: Entry, photos: list[StoredPhoto]) -> float:
         return float(self._template(entries.photos(self._store, entry)) @ self._template(photos))
@@ -214,7 +208,7 @@ class Enroller:
         """The name under which this face is on the list, if it is."""
         roster, added = self._mirror.roster, self._templates[: len(self._newcomers)]
         cosines = np.r_[roster.templates @ template, added @ template]
-        if cosines.max(initial=0) < _LISTED_COSINE:
+        if cosines.max(initial=0) < self._traits.listed:
             return None
         row = int(cosines.argmax())
         return (

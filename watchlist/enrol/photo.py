@@ -3,17 +3,14 @@
 import hashlib
 from collections.abc import Container
 
-import numpy as np
-
-from watchlist.arrays import Floats, Pixels, blend
+from watchlist.arrays import Pixels
 from watchlist.enrol.request import Picture
 from watchlist.errors import PhotoError
-from watchlist.gallery.profile import Space
-from watchlist.gallery.roster import pack_models
-from watchlist.gallery.store.records import StoredPhoto
-from watchlist.vision.encoder import PORTRAIT_POINTS, Encoder
+from watchlist.store.records import StoredPhoto
+from watchlist.vision.encoder import Encoder
 from watchlist.vision.faces import Faces
 from watchlist.vision.photos import decode_photo, jpeg, read_file
+from watchlist.vision.portrait import PORTRAIT_POINTS, portrait
 from watchlist.vision.quality import CLEAR_SCORE, ENROL_MIN_PX, ENROL_MIN_SHARPNESS, sharpness
 
 
@@ -35,8 +32,8 @@ def prepare(encoder: Encoder, picture: Picture, known: Container[str] = ()) -> S
     if sharpness(encoder.backend.pixels(crops[0])) < ENROL_MIN_SHARPNESS:
         raise PhotoError(f"{picture.path}: the face is too blurred to enrol safely")
     vector = encoder.templates(crops, encoder.embed(crops))[0]
-    portrait = jpeg(encoder.portrait(image, face.points_xy[0]))
-    return StoredPhoto(photo_id, portrait, vector.astype("<f4").tobytes())
+    picture_jpeg = jpeg(portrait(encoder.detector, image, face.points_xy[0]))
+    return StoredPhoto(photo_id, picture_jpeg, vector.astype("<f4").tobytes())
 
 
 def embed_again(encoder: Encoder, photo: StoredPhoto) -> StoredPhoto:
@@ -45,16 +42,6 @@ def embed_again(encoder: Encoder, photo: StoredPhoto) -> StoredPhoto:
     crops = encoder.crops([image], PORTRAIT_POINTS[None])
     vector = encoder.templates(crops, encoder.embed(crops))[0]
     return StoredPhoto(photo.id, photo.jpeg, vector.astype("<f4").tobytes())
-
-
-def vectors(photos: list[StoredPhoto]) -> Floats:
-    """One row for each photo."""
-    return np.array([np.frombuffer(photo.vector, "<f4") for photo in photos])
-
-
-def model_of(photos: list[StoredPhoto], space: Space | None) -> bytes:
-    """A person's stored model: the mean of their photos' vectors, with its κ and λ."""
-    return pack_models(blend(vectors(photos))[None], space)[0]
 
 
 def _chosen(faces: Faces, picture: Picture, image: Pixels) -> Faces:

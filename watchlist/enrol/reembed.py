@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from redis import Redis
-
-from watchlist.enrol.photo import embed_again, model_of
+from watchlist.enrol.photo import embed_again
 from watchlist.errors import EntryError
 from watchlist.gallery.profile import Profile
-from watchlist.gallery.profiles import favouring
-from watchlist.gallery.store import entries, erasure, keys
-from watchlist.gallery.store.records import Entry, StoredPhoto
-from watchlist.gallery.store.store import Store, announce
 from watchlist.progress import each
+from watchlist.store import entries, erasure
+from watchlist.store.models import model_of
+from watchlist.store.profiles import favouring, put_encoder
+from watchlist.store.records import Entry, StoredPhoto
+from watchlist.store.store import Store, Writes
 from watchlist.vision.encoder import Encoder
 
 
@@ -30,17 +29,13 @@ def reembed(store: Store, encoder: Encoder, author: str) -> int:
 
     made = list(each(again, list(entries.starting_with(store)), "Embedding the list"))
 
-    def change(pipe: Redis) -> dict[str, Any]:
+    def change(pipe: Writes) -> dict[str, Any]:
         if store.version() != version:
             raise EntryError("the list changed meanwhile, so nothing was swapped; run this again")
         for entry_id, photos, model in made:
             entries.put_face(pipe, entry_id, photos, model, encoder.fingerprint)
-        pipe.set(keys.ENCODER, encoder.fingerprint)
-        pipe.delete(keys.PROFILES)
-        for kept in profiles:
-            pipe.rpush(keys.PROFILES, kept.to_bytes())
+        put_encoder(pipe, encoder.fingerprint, profiles)
         erasure.mark(pipe)
-        announce(pipe, None)
         return {"encoder": encoder.fingerprint, "profile": profile.id if space else None}
 
     store.commit(author, "reembed", change)

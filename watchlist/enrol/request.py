@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from watchlist.errors import EntryError
-from watchlist.gallery.store.records import DEFAULT_LIST
+from watchlist.store.records import DEFAULT_LIST
 from watchlist.text import clean_label, folded
 
 MAX_PHOTOS = 1000

@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 
 from watchlist.arrays import Floats, Ints, Pixels
+from watchlist.calibration.dataset import ENROLLED_PHOTOS, Stills, encode_central
+from watchlist.calibration.fit import held_out
+from watchlist.calibration.pairs import different_people
+from watchlist.calibration.probes import Probes
+from watchlist.calibration.rates import count_interval
+from watchlist.calibration.simulate import Scene
+from watchlist.calibration.studio import Studio
 from watchlist.errors import DataError
 from watchlist.eval import curves
-from watchlist.eval.calibrate import held_out
-from watchlist.eval.dataset import ENROLLED_PHOTOS, Stills, encode_central
-from watchlist.eval.pairs import different_people
-from watchlist.eval.probes import Probes
-from watchlist.eval.rates import count_interval
-from watchlist.eval.simulate import Scene
-from watchlist.eval.studio import Studio
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.profile import Profile

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from watchlist.calibration.simulate import Scene, Walker, film
 from watchlist.errors import DataError
-from watchlist.eval.simulate import Scene, Walker, film
 from watchlist.vision.photos import read_photo
 
 # By the US Navy and by NASA: the package, the file in it, and the face's box.

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from importlib.resources import files
 from typing import Literal, Self
@@ -15,6 +15,7 @@ from watchlist.arrays import Floats, unit
 from watchlist.errors import DataError
 from watchlist.gallery import evm
 from watchlist.gallery.tail import Tail
+from watchlist.gallery.traits import Traits
 
 Kind = Literal["stills", "passages"]
 
@@ -93,6 +94,7 @@ class Profile:
     """How much lower strangers score on a glimpse of a small face. So does the threshold."""
     site_shift: float = 0.0
     """How much higher strangers' passages score at this site than the tail says."""
+    traits: Traits = field(default_factory=Traits)
 
     @cached_property
     def id(self) -> str:

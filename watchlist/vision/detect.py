@@ -12,8 +12,8 @@ import numpy as np
 from watchlist.arrays import Floats, Ints
 from watchlist.compute.backend import Backend, Batch, Image, Network
 from watchlist.vision.align import letterbox, similarity
-from watchlist.vision.catalogue import FIVE_POINTS
 from watchlist.vision.faces import Faces, overlap
+from watchlist.vision.models.catalogue import FIVE_POINTS
 
 STRIDES = (8, 16, 32)
 _SAME_FACE_OVERLAP = 0.55

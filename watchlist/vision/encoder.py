@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from watchlist.arrays import Floats, Pixels, unit
+from watchlist.arrays import Floats, unit
 from watchlist.compute.backend import Backend, Batch, Image
 from watchlist.vision.align import similarity
-from watchlist.vision.catalogue import FIVE_POINTS, SFACE, YUNET, Embedder, embedder_named
 from watchlist.vision.detect import MIN_SCORE, Detector
+from watchlist.vision.models.catalogue import SFACE, YUNET, Embedder, embedder_named
+from watchlist.vision.models.weights import ModelFiles
 from watchlist.vision.quality import sharpness
-from watchlist.vision.weights import ModelFiles
 
 # Raise this when a change alters embeddings: stored lists and profiles are then refused.
 _PREPROCESSING = 1
@@ -19,8 +19,6 @@ _PREPROCESSING = 1
 _SOFT_SIDE = 38
 _SOFT_TO_SHARP = (0.26, 0.36)
 _SOFTEST_LENGTH = 0.95
-_PORTRAIT_SIDE = 224
-PORTRAIT_POINTS = (np.array(FIVE_POINTS) - (56, 64)) * 1.25 + _PORTRAIT_SIDE / 2
 
 
 def fingerprint(embedder: Embedder) -> str:
@@ -84,8 +82,3 @@ class Encoder:
         sharp = np.interp(measured, _SOFT_TO_SHARP, (0, 1)).astype(np.float32)
         length = _SOFTEST_LENGTH + (1 - _SOFTEST_LENGTH) * sharp
         return length * unit(unit(embeddings) + sharp * unit(self.embed(soft)))
-
-    def portrait(self, image: Image, points_xy: Floats) -> Pixels:
-        """One face, upright, with enough margin for a person to judge or any embedder to align."""
-        matrix = similarity(points_xy[None], PORTRAIT_POINTS)
-        return self.backend.pixels(self.backend.warp([image], matrix, (_PORTRAIT_SIDE,) * 2)[0])

@@ -16,18 +16,13 @@ ENROL_MIN_PX = 32
 ENROL_MIN_SHARPNESS = 0.23
 
 
-def promise(faces: Faces) -> Floats:
+def view_quality(faces: Faces) -> Floats:
     """A view's worth before it is embedded, 0 to 1: it rises with size and falls with turn."""
     left, right, nose = faces.points_xy[:, :3].transpose(1, 0, 2)
     eyes = right - left
     turn = np.vecdot(nose - (left + right) / 2, eyes) / np.maximum(np.vecdot(eyes, eyes), 1e-6)
     worth: Floats = np.minimum(faces.width / _ENOUGH_PX, 1) ** 4 / (1 + (turn / 0.5) ** 4)
     return worth
-
-
-def weight(promised: float, embedding: Floats) -> float:
-    """A view's weight in its track. Blur and occlusion shorten an embedding."""
-    return promised**2 * float(np.linalg.norm(embedding)) ** 4
 
 
 def sharpness(crop: Pixels) -> float:

@@ -1,11 +1,10 @@
 """Follows faces from frame to frame by timestamps, because frames get dropped."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from watchlist.arrays import Floats
-from watchlist.vision.evidence import Evidence, Schedule
 from watchlist.vision.faces import Faces
 
 _LOST_AFTER_S = 0.7
@@ -21,8 +20,6 @@ class Track:
     width: float
     velocity_xy: Floats | None = None
     shaky: bool = False
-    schedule: Schedule = field(default_factory=Schedule)
-    evidence: Evidence = field(default_factory=Evidence)
 
     def move(self, offset_s: float, centre_xy: Floats, width: float) -> None:
         """Follow the face to where it is now."""

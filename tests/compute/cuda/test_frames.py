@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tests.compute.cuda.backends import backend_named
-from watchlist.compute.cpu.video import DecodedFrame, VideoWriter
+from watchlist.compute.cpu.frame import DecodedFrame
+from watchlist.compute.cpu.video import VideoWriter
 from watchlist.compute.source import parse_source
 
 

@@ -13,8 +13,8 @@ from tests.compute.cuda.graphs import cosines, model_of, node, residual_embedder
 from tests.support import models
 from watchlist.compute.backend import PixelFormat
 from watchlist.errors import BackendError
-from watchlist.vision import vgg
-from watchlist.vision.catalogue import MODELS, VGG_FACE
+from watchlist.vision.models import vgg
+from watchlist.vision.models.catalogue import MODELS, VGG_FACE
 
 RAW = PixelFormat(rgb=False)
 

@@ -1,22 +1,17 @@
 """Reads and writes video through PyAV."""
 
-import re
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import cast
 
 import av
-import cv2
-import numpy as np
 from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
-from numpy.typing import NDArray
 
 from watchlist.arrays import Pixels
 from watchlist.compute.clock import Backlog, Offsets
+from watchlist.compute.cpu.frame import DecodedFrame
 from watchlist.compute.source import Source
 from watchlist.errors import VideoError
 from watchlist.text import counted
@@ -25,45 +20,8 @@ from watchlist.text import counted
 _OPEN_S, _READ_S = 6.0, 3.0
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video", "tls_verify": "1"}
 _CLOCK = Fraction(1, 90_000)
-_LUMA_FIRST = re.compile(r"yuvj?4\d\dp|nv12|gray")
-_THUMBNAIL_SIDE = 200
 # These carry no timing of their own: FFmpeg makes up 25 frames a second.
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "h264", "hevc"}
-
-
-@dataclass(frozen=True)
-class DecodedFrame:
-    """A frame still in the decoder's pixel format."""
-
-    offset_s: float
-    captured: float
-    skipped: int
-    raw: av.VideoFrame
-    pixel_aspect: float
-
-    def image(self) -> Pixels:
-        """The picture, upright and with square pixels."""
-        width = round(self.raw.width * self.pixel_aspect)
-        pixels = self.raw.reformat(width=width, format="bgr24", threads=1).to_ndarray()
-        turns = round(self.raw.rotation / 90)
-        return np.asarray(np.rot90(pixels, turns).copy() if turns else pixels, np.uint8)
-
-    def thumbnail(self) -> NDArray[np.uint8]:
-        """A small grey copy, sampled straight from the decoder's buffer."""
-        raw = self.raw
-        plane = (
-            raw if _LUMA_FIRST.fullmatch(raw.format.name) else raw.reformat(format="gray")
-        ).planes[0]
-        luma = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)[
-            : raw.height, : raw.width
-        ]
-        return np.asarray(cv2.resize(luma, self.thumbnail_size), np.uint8)
-
-    @property
-    def thumbnail_size(self) -> tuple[int, int]:
-        """Its width and height."""
-        step = max(max(self.raw.width, self.raw.height) // _THUMBNAIL_SIDE, 1)
-        return max(self.raw.width // step, 1), max(self.raw.height // step, 1)
 
 
 def decode(source: Source, hardware: HWAccel | None = None) -> Iterator[DecodedFrame]:
@@ -78,13 +36,12 @@ def decode(source: Source, hardware: HWAccel | None = None) -> Iterator[DecodedF
 
 def _open(source: Source, hardware: HWAccel | None) -> InputContainer:
     if source.kind == "file":
-        return av.open(f"file:{source.location}", metadata_errors="replace", hwaccel=hardware)
+        return av.open(f"file:{source.location}", hwaccel=hardware)
     return av.open(
         source.location,
         format="v4l2" if source.kind == "device" else None,
         options=_STREAM_OPTIONS,
         timeout=(_OPEN_S, _READ_S),
-        metadata_errors="replace",
         hwaccel=hardware,
     )
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from watchlist.compute.cpu import video
+from watchlist.compute.cpu.frame import DecodedFrame
 from watchlist.compute.cuda.memory import download, upload
 from watchlist.compute.source import Source
 
@@ -41,7 +42,7 @@ class CardFrame:
     offset_s: float
     captured: float
     skipped: int
-    decoded: video.DecodedFrame
+    decoded: DecodedFrame
     device: torch.device
 
     @property

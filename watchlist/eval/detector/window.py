@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from watchlist.arrays import Floats, Ints, Pixels
-from watchlist.vision.catalogue import FIVE_POINTS
+from watchlist.vision.models.catalogue import FIVE_POINTS
 
 SIDE = 20
 STEP = 1.2

@@ -1,0 +1,1 @@
+"""Data sets, simulated passages, and fitting, checking and activating a profile."""

@@ -1,0 +1,5 @@
+"""`cameras`."""
+
+import typer
+
+app = typer.Typer()

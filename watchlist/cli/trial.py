@@ -1,0 +1,5 @@
+"""`trial`."""
+
+import typer
+
+app = typer.Typer()

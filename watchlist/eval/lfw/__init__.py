@@ -1,0 +1,1 @@
+"""The open-set protocol of Günther, Cruz, Rudd and Boult."""

@@ -1,0 +1,1 @@
+"""Frames in, alarms out: view choice, fusion, the decision and passages."""

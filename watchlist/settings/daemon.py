@@ -1,0 +1,60 @@
+"""The settings for what a daemon serves and sends."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import (
+    Field,
+)
+
+from watchlist.settings.base import Address, Label, Positive, Secret, Section
+
+
+class Metrics(Section):
+    """Prometheus metrics and health checks."""
+
+    listen: Address = ("127.0.0.1", 9464)
+
+
+class Review(Section):
+    """The page on which people check alarms."""
+
+    listen: Address = ("127.0.0.1", 8464)
+    behind_https_proxy: bool = False
+    reviewers: int = Field(default=1, ge=1, le=2)
+
+
+class Webhook(Section):
+    """Receives each alarm as a signed JSON POST."""
+
+    name: Label
+    url: str = Field(repr=False, pattern=r"^https?://[^/]")
+    secret: Secret
+
+
+class Mqtt(Section):
+    """A broker that receives each alarm."""
+
+    name: Literal["mqtt"] = "mqtt"
+    host: str
+    port: int = Field(default=1883, ge=1, le=65535)
+    tls: bool = False
+    ca_file: Path | None = None
+    user: str | None = None
+    password: Secret | None = None
+    topic: str = Field(default="watchlist", pattern=r"^[^#+$\s][^#+]*$")
+    home_assistant: bool = False
+
+
+class Delivery(Section):
+    """Where alarms go besides stdout and Redis."""
+
+    webhooks: tuple[Webhook, ...] = ()
+    mqtt: Mqtt | None = None
+    give_up_hours: Positive = 24
+    spool_mb: Positive = 100
+
+    @property
+    def receivers(self) -> tuple[Webhook | Mqtt, ...]:
+        """All of them."""
+        return (*self.webhooks, self.mqtt) if self.mqtt else self.webhooks
