@@ -67,7 +67,8 @@ def test_bad_names_and_files_get_one_line_and_change_nothing(own_site, tmp_path)
     assert "No such file" in site.refuses("models", "import", "vgg-face", tmp_path / "absent")
     for file in (junk, wrong_size):
         assert "N x 3 x 112 x 112" in site.refuses("models", "import", "custom", file)
-    assert [m["name"] for m in site.json("models") if m["state"] == "ready"] == ["yunet", "sface"]
+    ready = [m["name"] for m in site.json("models") if m["state"] == "ready"]
+    assert ready == ["yunet", "sface", "mobilefacenet"]
 
 
 def test_an_empty_list_keeps_its_choice_and_notices_new_weights(own_site, grace, tmp_path):

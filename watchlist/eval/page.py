@@ -1,56 +1,76 @@
-"""Self-contained HTML reports: headings, text, tables and figures, in one file."""
+"""Self-contained HTML reports: headings, text, tables and figures, in one file that prints well."""
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from watchlist.files import replacing
 
-_STYLE = """
-body { max-width: 64rem; margin: 2rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui, sans-serif; }
-img { max-width: 100%; }
-table { display: block; overflow-x: auto; border-collapse: collapse; font-size: .9rem; }
-th, td { padding: .2rem 1.2rem .2rem 0; border-bottom: 1px solid #ddd; text-align: left; }
-td { font-variant-numeric: tabular-nums; white-space: nowrap; }
-"""
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Sharp on a laptop's screen at the page's width, at some 150 kB for a full-width plot.
+_DOTS_PER_INCH = 130
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("watchlist.eval"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 class Page:
-    """Whatever is added is text: nothing in it is taken for markup."""
+    """Whatever is added is text: only a `Markup` is taken for markup."""
 
     def __init__(self, title: str) -> None:
-        self._parts = [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>",
-        ]
+        self._title = title
+        self._parts: list[tuple[str, tuple[object, ...]]] = []
+        """Each part's macro in `templates/parts.html`, and its arguments."""
 
     def section(self, heading: str, text: str = "") -> None:
         """A heading, and a paragraph under it."""
-        self._parts.append(f"<h2>{escape(heading)}</h2><p>{escape(text)}</p>")
+        self._parts.append(("heading", (heading,)))
+        self.paragraph(text)
+
+    def paragraph(self, text: str) -> None:
+        """A paragraph, unless there is no text."""
+        if text:
+            self._parts.append(("paragraph", (text,)))
+
+    def terms(self, meanings: Mapping[str, object]) -> None:
+        """Terms with their meanings, or labels with their values."""
+        self._parts.append(("terms", (meanings,)))
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """A table with one heading for each column."""
-        lines = [("th", headings), *(("td", row) for row in rows)]
-        cells = ("".join(f"<{tag}>{escape(str(cell))}" for cell in row) for tag, row in lines)
-        self._parts.append(f"<table><tr>{'<tr>'.join(cells)}</table>")
+        self._parts.append(("table", (headings, list(rows))))
 
-    def figure(self, figure: Figure, description: str) -> None:
+    def figure(self, figure: "Figure", description: str) -> None:
         """A plot, with words for those who cannot see it."""
         buffer = io.BytesIO()
-        figure.savefig(buffer, format="png", dpi=130)
+        figure.savefig(buffer, format="png", dpi=_DOTS_PER_INCH)
         self.image(buffer.getvalue(), "image/png", description)
 
     def image(self, content: bytes, media_type: str, description: str) -> None:
         """A picture that is already encoded."""
-        source = f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-        self._parts.append(f'<img src="{source}" alt="{escape(description)}">')
+        self._parts.append(("image", (media_type, base64.b64encode(content).decode(), description)))
+
+    def fragment(self, markup: Markup) -> None:
+        """What another template has rendered."""
+        self._parts.append(("fragment", (markup,)))
+
+    def render(self) -> str:
+        """The whole document."""
+        return _TEMPLATES.get_template("page.html").render(title=self._title, parts=self._parts)
 
     def save(self, path: Path) -> None:
         """Write the file."""
         with replacing(path) as draft:
-            draft.write_text("\n".join(self._parts), "utf-8", "backslashreplace")
+            draft.write_text(self.render(), "utf-8", "backslashreplace")

@@ -127,7 +127,7 @@ def _add_mistakes(page: Page, result: Result) -> None:
 def _show(axes: Axes, image: Pixels, box: Floats) -> None:
     """The box, with half its side around it."""
     centre, side = centres(box[None])[0], sides(box[None])[0]
-    (left, top), (right, bottom) = np.rint([centre - side, centre + side]).astype(int)
+    (left, top), (right, bottom) = np.rint([centre - side, centre + side]).astype(int).tolist()
     crop = Image.fromarray(image[..., ::-1]).crop((left, top, right, bottom))
     axes.imshow(crop, extent=(left, right, bottom, top))
     axes.add_patch(Rectangle((box[0], box[1]), *(box[2:] - box[:2]), fill=False, color="orange"))

@@ -93,6 +93,13 @@ ARCFACE = replace(
     licence="non-commercial research only (InsightFace)",
 )
 
+MOBILEFACENET = replace(
+    ARCFACE,
+    name="mobilefacenet",
+    file="w600k_mbf.onnx",
+    sha256="9cc6e4a75f0e2bf0b1aed94578f144d15175f357bdc05e815e5c4a02b319eb4f",
+)
+
 CUSTOM = replace(ARCFACE, name="custom", file="custom.onnx", sha256="", licence="your own")
 
 VGG_FACE = Embedder(
@@ -106,7 +113,7 @@ VGG_FACE = Embedder(
     template=((82.0, 112.0), (142.0, 112.0)),
 )
 
-EMBEDDERS = (SFACE, AURAFACE, ARCFACE, VGG_FACE, CUSTOM)
+EMBEDDERS = (SFACE, AURAFACE, ARCFACE, MOBILEFACENET, VGG_FACE, CUSTOM)
 
 
 def embedder_named(name: str) -> Embedder:
