@@ -1,40 +1,79 @@
-"""Who is where in the ChokePoint clip (Wong et al., NICTA). The labels are model-labelled."""
+"""Who is where in the ChokePoint clip (Wong et al., NICTA).
+
+The identities are the published ones of Barquero, Fernández and Hupont (Long-Term Face Tracking),
+in `chokepoint-labels.csv` beside the clip. Some half-hidden faces have no box there.
+"""
+
+import csv
+from functools import cache
 
 import cv2
+import numpy as np
 
 from watchlist.compute.cpu.video import decode
 from watchlist.compute.source import parse_source
+from watchlist.vision.faces import overlap
 
-# The frame and the crop (left, top, right, bottom) of each person's best view.
-PEOPLE = [
-    (233, 335, 261, 583, 560), (211, 663, 161, 799, 323), (246, 628, 283, 763, 441),
-    (288, 590, 198, 799, 448), (330, 450, 242, 666, 498), (274, 642, 185, 733, 289),
-    (343, 666, 103, 789, 253), (362, 356, 188, 555, 423), (413, 350, 112, 588, 399),
-    (402, 649, 160, 789, 326), (462, 651, 128, 783, 286), (504, 446, 252, 676, 523),
-    (463, 332, 273, 476, 452), (526, 508, 252, 646, 415), (500, 680, 159, 775, 272),
-    (576, 412, 179, 612, 417), (571, 554, 174, 696, 342), (561, 696, 131, 797, 253),
-    (643, 557, 247, 695, 411), (658, 668, 142, 779, 273), (620, 564, 297, 703, 452),
-    (720, 398, 96, 637, 384), (748, 609, 175, 789, 392), (765, 665, 194, 794, 353),
-]  # fmt: skip
+FPS = 30
+# For each published identity, a frame that shows the face whole and from the front.
+_ENROLMENT_FRAME = {
+    1: 233, 2: 211, 4: 246, 3: 288, 5: 330, 6: 274, 9: 343, 7: 362, 10: 413, 12: 402, 17: 462,
+    16: 504, 14: 463, 24: 526, 27: 500, 23: 576, 26: 571, 28: 561, 34: 643, 38: 658, 36: 620,
+    35: 720, 41: 748, 44: 765,
+}  # fmt: skip
+PEOPLE = [f"person-{identity:02}" for identity in _ENROLMENT_FRAME]
+"""Everyone's name, which holds their published identity."""
 FIVE = range(0, len(PEOPLE), 5)
+_MARGIN = 0.3
+
+
+class Labels:
+    def __init__(self, path):
+        with path.open() as file:
+            rows = np.array(list(csv.reader(file))[1:], int)
+        self.frame = rows[:, 0]
+        self.name = np.array([f"person-{identity:02}" for identity in rows[:, 1]])
+        self.xyxy = np.c_[rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]].astype(float)
+
+    def boxes(self, offset_s):
+        """Each labelled face at this moment, by name."""
+        rows = self.frame == round(offset_s * FPS)
+        return dict(zip(self.name[rows].tolist(), self.xyxy[rows], strict=True))
+
+    def who(self, offset_s, xyxy):
+        """Whose face a box is, or None if no label lies there."""
+        boxes, box = self.boxes(offset_s), np.array([xyxy], float)
+        near = [name for name, own in boxes.items() if overlap(box, own[None])[0, 0] > 0.5]
+        return min(near, key=lambda name: np.abs(boxes[name] - box).sum(), default=None)
+
+    def in_view(self, name):
+        """The first and the last second at which someone is labelled."""
+        frames = self.frame[self.name == name]
+        return frames.min() / FPS, frames.max() / FPS
+
+
+@cache
+def labels(clip):
+    return Labels(clip.with_name("chokepoint-labels.csv"))
 
 
 def cut_out(clip, folder, people=FIVE):
-    """Write `folder/person-N/1.png` for each, and return the second at which each name is seen."""
-    seen = {}
+    """Write `folder/NAME/1.png` for these places in `PEOPLE`, and return when each is in view."""
+    frames = dict(zip(PEOPLE, _ENROLMENT_FRAME.values(), strict=True))
+    wanted = {frames[PEOPLE[person]]: PEOPLE[person] for person in people}
     for number, frame in enumerate(decode(parse_source(str(clip)))):
-        for person in people:
-            at, left, top, right, bottom = PEOPLE[person]
-            if at == number:
-                path = folder / f"person-{person:02}" / "1.png"
-                path.parent.mkdir(parents=True)
-                cv2.imwrite(path, frame.image()[top:bottom, left:right])
-                seen[path.parent.name] = frame.offset_s
-    return seen
+        if name := wanted.get(number):
+            box = labels(clip).boxes(frame.offset_s)[name]
+            margin = _MARGIN * (box[2:] - box[:2])
+            left, top, right, bottom = np.r_[box[:2] - margin, box[2:] + margin].clip(0).astype(int)
+            (folder / name).mkdir(parents=True)
+            cv2.imwrite(folder / name / "1.png", frame.image()[top:bottom, left:right])
+    return {name: labels(clip).in_view(name) for name in wanted.values()}
 
 
 def assert_one_alarm_each(alarms, seen):
-    """Each alarm comes while its person is in view, measured from the first."""
+    """Each alarm comes while its person is in view. A live stream may be joined late."""
     assert sorted(alarm["person"] for alarm in alarms) == sorted(seen)
-    start = min(alarm["offset_s"] for alarm in alarms) - min(seen.values())
-    assert all(abs(a["offset_s"] - seen[a["person"]] - start) < 4 for a in alarms), alarms
+    earliest = max(seen[alarm["person"]][0] - alarm["offset_s"] for alarm in alarms)
+    latest = min(seen[alarm["person"]][1] - alarm["offset_s"] for alarm in alarms)
+    assert earliest <= latest, f"no one start of the clip fits these alarms: {alarms}"
