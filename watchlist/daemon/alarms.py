@@ -5,6 +5,7 @@ from watchlist.daemon.recorder import Recorder
 from watchlist.gallery.evm import psi
 from watchlist.gallery.matcher import Matcher
 from watchlist.recognition.passages import Decision
+from watchlist.store.footfall import Footfall
 from watchlist.store.records import Alarm, new_id
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.photos import jpeg
@@ -16,10 +17,13 @@ class Alarms:
 
     def __init__(self, encoder: Encoder, recorder: Recorder, metrics: Metrics) -> None:
         self._encoder, self._recorder, self._metrics = encoder, recorder, metrics
+        self.footfall = Footfall()
 
     def take(self, camera: str, captured: float, decision: Decision, matcher: Matcher) -> None:
         """Count the decision on a frame that arrived at `captured`, and raise its alarms."""
         self._metrics.passages.labels(camera).inc(decision.passages)
+        if decision.passages:
+            self.footfall.count(camera, captured, matcher.far, decision.passages)
         for probe, match in decision.alarms:
             self._metrics.alarms.labels(camera).inc()
             view = probe.view
