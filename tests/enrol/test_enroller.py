@@ -79,7 +79,7 @@ def test_a_face_is_chosen_from_a_group_and_is_then_already_listed(enroller, ask,
 
 def test_two_people_may_share_a_name(enroller, store, ask):
     first, second = enroller.add(ask("Sam", "grace")), enroller.add(ask("Sam", "eileen"))
-    with pytest.raises(EntryError, match="2 people are named Sam; give an id"):
+    with pytest.raises(EntryError, match="2 people are named Sam; give an id or ref"):
         entries.find(store, "Sam")
     assert [entries.find(store, entry.id) for entry in (first, second)] == [first, second]
 

@@ -95,8 +95,8 @@ def edit(
 @app.command()
 def renew(name: Person, expires: Expires = DEFAULT_EXPIRY) -> None:
     """Keep an entry for longer, counted from now."""
-    store, changes = open_store(), {"expires": parse_expiry(expires)}
-    entry = entries.edit(store, entries.find(store, name).id, changes, author())
+    store, until = open_store(), parse_expiry(expires)
+    entry = entries.renew(store, entries.find(store, name).id, until, author())
     say(f"{entry.name} is listed until {local(entry.expires)}.")
 
 

@@ -9,6 +9,7 @@ from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
 from watchlist.errors import EntryError
+from watchlist.store.records import NEVER
 
 DEFAULT_EXPIRY = "1y"
 _MAX_YEARS = 100
@@ -34,7 +35,9 @@ class DateOrder(StrEnum):
 
 
 def parse_expiry(text: str, order: DateOrder | None = None, now: datetime | None = None) -> float:
-    """A span such as `90d`, or a date, which lasts to the end of that day in local time."""
+    """`never`, a span such as `90d`, or a date, which lasts to that day's end in local time."""
+    if text.strip().lower() == "never":
+        return NEVER
     now = now or datetime.now()
     try:
         moment = _moment(" ".join(text.lower().split()), order, now)

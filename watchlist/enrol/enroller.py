@@ -120,13 +120,16 @@ class Enroller:
                 "if they are different people, use --look-alike"
             )
         details = (request.name, request.reason, self._author, time.time(), request.expires)
-        entry = Entry(new_id(), *details, request.lists, request.ignore, [p.id for p in photos])
+        entry = Entry(
+            new_id(), *details, request.lists, request.ignore, [p.id for p in photos], request.ref
+        )
         model = model_of(photos, self._space)
 
         def change(pipe: Writes) -> dict[str, Any] | None:
             entries.check_encoder(self._store, self._encoder.fingerprint)
             if _holder(entries.named(self._store, entry.name), entry.photos):
                 return None
+            entries.check_ref(self._store, entry)
             entries.put(pipe, entry, None)
             entries.put_face(pipe, entry.id, photos, model, self._encoder.fingerprint)
             return {"entry": entry.id, "expires": entry.expires, "ignore": entry.ignore}

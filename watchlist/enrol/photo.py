@@ -14,9 +14,14 @@ from watchlist.vision.portrait import PORTRAIT_POINTS, portrait
 from watchlist.vision.quality import CLEAR_SCORE, ENROL_MIN_PX, ENROL_MIN_SHARPNESS, sharpness
 
 
+def content_of(picture: Picture) -> bytes:
+    """The photo's bytes, from its file unless they were given."""
+    return read_file(picture.path) if picture.content is None else picture.content
+
+
 def prepare(encoder: Encoder, picture: Picture, known: Container[str] = ()) -> StoredPhoto | str:
     """The photo as it is stored, or just its id if that is among the `known` ones."""
-    content = read_file(picture.path)
+    content = content_of(picture)
     choice = str(picture.face) if isinstance(picture.face, int) else ""
     photo_id = hashlib.sha256(content + choice.encode()).hexdigest()[:12]
     if photo_id in known:
