@@ -14,6 +14,9 @@ from watchlist.compute.source import Source
 Image = Any
 """One picture, wherever the back end keeps it. Plain `Pixels` are accepted everywhere."""
 
+Thumbnail = NDArray[np.uint8]
+"""A small grey copy of a picture, in main memory."""
+
 Batch = Any
 """Pictures of one size, as `Backend.warp` makes them and a `Network` takes them."""
 
@@ -48,11 +51,14 @@ class Frame(Protocol):
     def skipped(self) -> int:
         """How many frames before this one were not decoded, to catch up."""
 
-    def thumbnail(self) -> NDArray[np.uint8]:
-        """A grey copy some 200 pixels across, far cheaper than `image`."""
+    def thumbnail(self) -> Thumbnail:
+        """A grey copy of `image` some 200 pixels across, or more if it is huge. Far cheaper."""
 
     def image(self) -> Image:
         """The picture, upright and with square pixels. Its `shape` starts (height, width)."""
+
+    def lazy_image(self) -> Image:
+        """The same picture, for `warp` and `pixels` alone. It may convert only what they read."""
 
 
 class Network(Protocol):

@@ -19,7 +19,7 @@ class Analysis:
     def __init__(
         self,
         encoder: Encoder,
-        side: int,
+        side: int | None,
         metrics: Metrics,
         alarms: Alarms,
         annotators: Mapping[str, Annotator],

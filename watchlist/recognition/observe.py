@@ -11,7 +11,6 @@ from watchlist.arrays import Floats
 from watchlist.compute.backend import Frame, Image
 from watchlist.compute.clock import Sampler
 from watchlist.recognition.views import SMALL_PX, View, ViewChooser
-from watchlist.vision.detect import FRAME_SIDE
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.faces import Faces
 from watchlist.vision.quality import CLEAR_SCORE, view_quality
@@ -35,6 +34,11 @@ class Observer:
     min_face_px: float = MIN_FACE_PX
     ignore: Sequence[tuple[float, float, float, float]] = ()
     choosers: dict[Track, ViewChooser] = field(default_factory=dict)
+
+    @property
+    def quiet(self) -> bool:
+        """Whether frames in which nothing moves may be left out."""
+        return not self.tracker.tracks
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ _Due = tuple[Track, View, bool]
 def observe(
     encoder: Encoder,
     frames: Sequence[CameraFrame],
-    side: int = FRAME_SIDE,
+    side: int | None = None,
     timed: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> list[Observation]:
     """Analyse frames from any cameras as one batch. How they are batched changes no result."""
@@ -102,7 +106,7 @@ def observe(
 def replay(
     encoder: Encoder,
     frames: Iterable[Frame],
-    side: int = FRAME_SIDE,
+    side: int | None = None,
     fps: float = 0,
     observer: Observer | None = None,
 ) -> Iterator[Observation]:

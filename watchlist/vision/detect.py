@@ -16,11 +16,14 @@ from watchlist.vision.faces import Faces, overlap
 from watchlist.vision.models.catalogue import FIVE_POINTS
 
 STRIDES = (8, 16, 32)
-_SAME_FACE_OVERLAP = 0.55
+SAME_FACE_OVERLAP = 0.55
+"""Boxes that overlap more are one face. Lower would merge someone with a person behind them."""
 
 MIN_SCORE = 0.6
 FRAME_SIDE = 960
-"""Video is searched at no more than this many pixels along its longer side, by default."""
+"""By default, video up to 1080p is searched at no more than this along its longer side."""
+# Larger video is shrunk no more than 1080p is, or its small faces would be lost.
+_LEAST_FRAME_SCALE = FRAME_SIDE / 1920
 
 # YuNet finds faces of 10 to 300 px, so a photo is searched whole at each of these sizes.
 _PHOTO_SIDES = (256, 768, 2048)
@@ -28,6 +31,13 @@ _PHOTO_MARGIN = 16
 
 _CLOSE_SIDE = 96
 _CLOSE_TEMPLATE = (np.array(FIVE_POINTS) - (56, 64)) * 0.6 + _CLOSE_SIDE / 2
+
+
+def frame_scale(shape: tuple[int, ...], side: int | None = None) -> float:
+    """The scale at which a frame is searched. With a `side`, it is shrunk to fit that."""
+    if side:
+        return min(1, side / max(shape))
+    return min(1, max(FRAME_SIDE / max(shape), _LEAST_FRAME_SCALE))
 
 
 @dataclass(frozen=True)
@@ -38,9 +48,9 @@ class Detector:
     network: Network
     min_score: float = MIN_SCORE
 
-    def in_frames(self, images: Sequence[Image], side: int = FRAME_SIDE) -> list[Faces]:
-        """The faces in each video frame, from one pass at no more than `side` pixels."""
-        return self.scaled(images, [min(1, side / max(image.shape)) for image in images])
+    def in_frames(self, images: Sequence[Image], side: int | None = None) -> list[Faces]:
+        """The faces in each video frame, from one pass over all of it at its `frame_scale`."""
+        return self.scaled(images, [frame_scale(image.shape, side) for image in images])
 
     def in_photo(self, image: Image) -> Faces:
         """The faces of any size in a photo, from left to right."""
@@ -106,10 +116,15 @@ def _grid(width: int, height: int) -> Ints:
 
 def suppress(faces: Faces) -> Faces:
     """Keep the most confident of the candidates for each face, best first."""
-    left = np.argsort(-faces.score, kind="stable")
+    return faces[non_maxima_suppressed(faces.xyxy, faces.score, SAME_FACE_OVERLAP)]
+
+
+def non_maxima_suppressed(xyxy: Floats, score: Floats, most_overlap: float) -> Ints:
+    """The indices of the boxes that no better kept box overlaps by more than this, best first."""
+    left = np.argsort(-score, kind="stable")
     kept = []
     while len(left):
         best, left = left[0], left[1:]
-        kept.append(int(best))
-        left = left[overlap(faces.xyxy[best, None], faces.xyxy[left])[0] < _SAME_FACE_OVERLAP]
-    return faces[kept]
+        kept.append(best)
+        left = left[overlap(xyxy[best, None], xyxy[left])[0] <= most_overlap]
+    return np.array(kept, int)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from watchlist.arrays import Floats, Pixels
-from watchlist.compute.backend import Frame, Network, Picked, PixelFormat, Product
+from watchlist.compute.backend import Frame, Image, Network, Picked, PixelFormat, Product
 from watchlist.compute.cpu import network, video
 from watchlist.compute.source import Source
 from watchlist.compute.window import reduction, window
@@ -25,14 +25,14 @@ class CpuBackend:
     def decode(self, source: Source) -> Iterator[Frame]:
         return video.decode(source)
 
-    def warp(self, images: Sequence[Pixels], matrices: Floats, size: tuple[int, int]) -> Pixels:
+    def warp(self, images: Sequence[Image], matrices: Floats, size: tuple[int, int]) -> Pixels:
         batch = np.empty((len(images), size[1], size[0], 3), np.uint8)
         for image, matrix, canvas in zip(images, matrices, batch, strict=True):
-            cv2.warpAffine(*_reduced(image, matrix, size), size, dst=canvas)
+            cv2.warpAffine(*_needed(image, matrix, size), size, dst=canvas)
         return batch
 
-    def pixels(self, image: Pixels) -> Pixels:
-        return image
+    def pixels(self, image: Image) -> Pixels:
+        return image if isinstance(image, np.ndarray) else image[:, :]
 
     def network(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> Network:
         return network.OpenVinoNetwork(graph, pixels, side)
@@ -46,11 +46,16 @@ class CpuBackend:
         return reaching
 
 
-def _reduced(image: Pixels, matrix: Floats, size: tuple[int, int]) -> tuple[Pixels, Floats]:
-    """Average the needed part of the image down first, where sampling it would alias."""
+def _needed(image: Image, matrix: Floats, size: tuple[int, int]) -> tuple[Pixels, Floats]:
+    """The pixels that a warp reads, averaged down where sampling would alias, and their matrix."""
     factor = reduction(matrix)
-    if factor < 2 or not (found := window(image.shape, matrix, size, factor)):
+    if factor > 1 and (found := window(image.shape, matrix, size, factor)):
+        part = image[found[0]]
+        blocks = part.shape[1] // factor, part.shape[0] // factor
+        averaged = cv2.resize(part, blocks, interpolation=cv2.INTER_AREA)
+        return np.asarray(averaged, np.uint8), found[1]
+    if isinstance(image, np.ndarray):
         return image, matrix
-    part = image[found[0]]
-    blocks = part.shape[1] // factor, part.shape[0] // factor
-    return np.asarray(cv2.resize(part, blocks, interpolation=cv2.INTER_AREA), np.uint8), found[1]
+    if found := window(image.shape, matrix, size, 1):
+        return image[found[0]], found[1]
+    return np.zeros((1, 1, 3), np.uint8), matrix
