@@ -16,7 +16,7 @@ def list_(as_json: Json = False) -> None:
     """Show the deliveries that were given up, and why."""
     letters = outbox.dead_letters(open_store())
     if as_json:
-        json_lines(map(vars, letters))
+        json_lines({k: v for k, v in vars(letter).items() if k != "key"} for letter in letters)
     else:
         rows = ((letter.alarm, letter.receiver, letter.error) for letter in letters)
         table(["alarm", "receiver", "error"], rows, "No dead letters.")

@@ -8,7 +8,7 @@ from watchlist.daemon.receivers import TIMEOUT_S, make_receiver
 from watchlist.errors import DeliveryError
 from watchlist.settings.daemon import Mqtt, Webhook
 from watchlist.store import alarms
-from watchlist.store.outbox import Outbox
+from watchlist.store.outbox import Outbox, Parcel
 from watchlist.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -38,20 +38,22 @@ class Courier:
         if self._failure and self.outbox.backlog():
             raise DeliveryError(str(self._failure))
 
-    def _deliver(self, message: alarms.Message) -> None:
-        (case,) = alarms.cases(self._store, [message])
-        if case.entry is None or message[1].get(b"restored") == b"1":
-            self.outbox.done(message)
+    def _deliver(self, parcel: Parcel) -> None:
+        event = parcel.event
+        found = alarms.by_ids(self._store, [event.alarm]) if event.kind == "alarm" else []
+        if not found:
+            self.outbox.done(parcel)
             return
+        (case,) = found
         try:
-            self._receiver.send(case.alarm.public(case.entry.name))
+            self._receiver.send(case.alarm.public(case.entry.name if case.entry else None))
         except DeliveryError as error:
             self._failure = error
             self._metrics.deliveries.labels(self.name, "failed").inc()
-            if error.refused or time.time() - case.alarm.time > self._patience_s:
-                log.error("gave up delivering alarm %s to %s: %s", case.alarm.id, self.name, error)
-                self.outbox.give_up(message, case.alarm, str(error))
+            if error.refused or time.time() - event.time > self._patience_s:
+                log.error("gave up delivering alarm %s to %s: %s", event.id, self.name, error)
+                self.outbox.give_up(parcel, str(error))
         else:
             self._failure = None
             self._metrics.deliveries.labels(self.name, "delivered").inc()
-            self.outbox.done(message)
+            self.outbox.done(parcel)

@@ -15,6 +15,8 @@ from watchlist.settings import Settings
 
 log = logging.getLogger(__name__)
 
+_LARGEST_REQUEST = 32 * 2**20  # Room for a few photos. Each app sets its own lower limits.
+
 Check = Callable[[], list[str]]
 """Returns what is wrong."""
 
@@ -49,7 +51,11 @@ def _serve(
         listener = socket.create_server((host, 0), family=family)
         log.warning("port %d is taken, so the %s uses another", at[1], name)
     server = create_server(
-        app, sockets=[listener], ident="watchlist", max_request_body_size=65536, **options
+        app,
+        sockets=[listener],
+        ident="watchlist",
+        max_request_body_size=_LARGEST_REQUEST,
+        **options,
     )
     workers.spawn(name, server.run)
     return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

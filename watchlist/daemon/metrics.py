@@ -2,6 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+# From one network run to a long stall, and finest where a live frame is usually decided.
 _SECONDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1, 2, 5, 15)
 
 
@@ -9,19 +10,9 @@ class Metrics:
     """One daemon's metrics, in a registry of their own."""
 
     def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-
-        def counter(name: str, text: str, *labels: str) -> Counter:
-            return Counter(name, text, labels, "watchlist", registry=registry)
-
-        def gauge(name: str, text: str, *labels: str) -> Gauge:
-            return Gauge(name, text, labels, "watchlist", registry=registry)
-
-        def histogram(
-            name: str, text: str, *labels: str, buckets: tuple[float, ...] = _SECONDS
-        ) -> Histogram:
-            return Histogram(name, text, labels, "watchlist", registry=registry, buckets=buckets)
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        counter, gauge, histogram = self.counter, self.gauge, self.histogram
 
         self.info = gauge("info", "Always 1.", "version", "backend", "encoder")
         self.ready = gauge("ready", "1 while /readyz answers 200.")
@@ -52,3 +43,17 @@ class Metrics:
         self.deliveries = counter("deliveries", "Delivery attempts.", "receiver", "outcome")
         self.backlog = gauge("delivery_backlog", "Alarms not yet delivered.", "receiver")
         self.dead_letters = gauge("dead_letters", "Deliveries that were given up.")
+
+    def counter(self, name: str, text: str, *labels: str) -> Counter:
+        """Add `watchlist_NAME_total`."""
+        return Counter(name, text, labels, "watchlist", registry=self.registry)
+
+    def gauge(self, name: str, text: str, *labels: str) -> Gauge:
+        """Add `watchlist_NAME`."""
+        return Gauge(name, text, labels, "watchlist", registry=self.registry)
+
+    def histogram(
+        self, name: str, text: str, *labels: str, buckets: tuple[float, ...] = _SECONDS
+    ) -> Histogram:
+        """Add `watchlist_NAME`, with buckets for durations unless others are given."""
+        return Histogram(name, text, labels, "watchlist", registry=self.registry, buckets=buckets)

@@ -41,8 +41,9 @@ class Recorder:
             announce,
         )
         self._spool_mb = spool_mb
-        self._raised: Queue[tuple[Alarm, str, bytes] | None] = Queue()
+        self._raised: Queue[tuple[Alarm, str | None, bytes] | None] = Queue()
         self._in_memory: deque[tuple[Alarm, bytes]] = deque()
+        self._improved: deque[tuple[Alarm, bytes]] = deque()
         self._wake = threading.Event()
         self._storing = threading.Lock()
         self._spool_bytes = self._spooled_bytes()
@@ -56,6 +57,11 @@ class Recorder:
             self._raised.put((alarm, name, face))
         else:
             self._lose(alarm)
+
+    def improve(self, alarm: Alarm, face: bytes) -> None:
+        """Replace a submitted alarm's score, box and image, once it is stored. Returns at once."""
+        if self._raised.qsize() + len(self._improved) < _MOST_IN_MEMORY:
+            self._raised.put((alarm, None, face))
 
     def unstored(self) -> int:
         """How many alarms Redis does not have yet."""
@@ -75,6 +81,10 @@ class Recorder:
     def _spool_and_announce(self) -> None:
         while item := self._raised.get():
             alarm, name, face = item
+            if name is None:
+                self._improved.append((alarm, face))
+                self._wake.set()
+                continue
             if not self._spool(alarm, face):
                 self._hold(alarm, face)
             self._wake.set()
@@ -115,8 +125,12 @@ class Recorder:
 
     def _store_all(self) -> None:
         with self._storing:
+            improvements = len(self._improved)  # Later ones may be for alarms not yet stored.
             for alarm in alarms.drain_spool(self._store):
                 self._metrics.alarm_latency.observe(time.time() - alarm.time)
             while self._in_memory:
                 alarms.record(self._store, *self._in_memory[0])
                 self._metrics.alarm_latency.observe(time.time() - self._in_memory.popleft()[0].time)
+            for _ in range(improvements):
+                alarms.improve(self._store, *self._improved[0])
+                self._improved.popleft()

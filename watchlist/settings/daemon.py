@@ -3,37 +3,49 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
 from watchlist.settings.base import Address, Label, Positive, Secret, Section
 
+EventKind = Literal[
+    "alarm", "alarm.confirmed", "alarm.rejected", "alarm.undecidable", "camera.health"
+]
 
-class Metrics(Section):
+
+class MetricsSettings(Section):
     """Prometheus metrics and health checks."""
 
     listen: Address = ("127.0.0.1", 9464)
 
 
-class Review(Section):
+class ReviewSettings(Section):
     """The page on which people check alarms."""
 
     listen: Address = ("127.0.0.1", 8464)
+    public_url: str | None = Field(default=None, pattern=r"^https?://[^/\s@?#]+(/[^\s?#]*)?$")
     behind_https_proxy: bool = False
     reviewers: int = Field(default=1, ge=1, le=2)
 
 
-class Webhook(Section):
-    """Receives each alarm as a signed JSON POST."""
+class Subscription(Section):
+    """What a receiver gets. With no `lists` or `cameras`, it gets the events of all."""
+
+    events: tuple[EventKind, ...] = Field(default=("alarm",), min_length=1)
+    lists: tuple[Label, ...] = ()
+    cameras: tuple[Label, ...] = ()
+    include: tuple[Literal["reason", "image"], ...] = ()
+
+
+class Webhook(Subscription):
+    """Receives each event as a signed JSON POST."""
 
     name: Label
     url: str = Field(repr=False, pattern=r"^https?://[^/]")
     secret: Secret
 
 
-class Mqtt(Section):
-    """A broker that receives each alarm."""
+class Mqtt(Subscription):
+    """A broker that receives each event."""
 
     name: Literal["mqtt"] = "mqtt"
     host: str
@@ -58,3 +70,6 @@ class Delivery(Section):
     def receivers(self) -> tuple[Webhook | Mqtt, ...]:
         """All of them."""
         return (*self.webhooks, self.mqtt) if self.mqtt else self.webhooks
+
+
+Metrics, Review = MetricsSettings, ReviewSettings
