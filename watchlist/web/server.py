@@ -5,9 +5,10 @@ from wsgiref.types import WSGIApplication
 
 from watchlist.config import Config
 from watchlist.store.store import Store
+from watchlist.vision.encoder import Encoder
 
 
-def application(store: Store, config: Config) -> WSGIApplication:
+def application(store: Store, config: Config, encoder: Encoder | None = None) -> WSGIApplication:
     """The pages, loaded when someone first asks for them so that start-up stays quick."""
 
     @cache
