@@ -6,6 +6,11 @@ from datetime import UTC, datetime
 
 # Controls, bidirectional overrides and bytes that were not text: all can forge terminal output.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Drops combining accents, and spells out the Latin letters whose stroke Unicode does not split off.
+_BARE = dict.fromkeys(range(0x300, 0x370), "") | str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "\u2019": "'"}
+    | {"æ": "ae", "œ": "oe", "þ": "th"}
+)
 _PLURALS = {"entry": "entries", "different person": "different people"}
 
 
@@ -24,6 +29,18 @@ def clean_label(text: str, limit: int = 200) -> str:
 def folded(text: str) -> str:
     """The form in which names are compared: case, composition and spacing do not count."""
     return " ".join(unicodedata.normalize("NFKC", printable(text).casefold()).split())
+
+
+def unaccented(text: str) -> str:
+    """The form in which text is searched: `folded`, and accents do not count either."""
+    if text.isascii():
+        return folded(text)
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", folded(text)).translate(_BARE))
+
+
+def words(text: str) -> str:
+    """The `unaccented` text with a single space in place of any punctuation."""
+    return " ".join(re.findall(r"\w+", unaccented(text)))
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,6 @@
 """`alarms` and `report`."""
 
 import time
-from itertools import islice
 from typing import Annotated
 
 import typer
@@ -41,9 +40,7 @@ def list_(
     as_csv: Csv = False,
 ) -> None:
     """Show stored alarms, oldest first."""
-    every = alarms.history(open_store(), newest_first=bool(last))
-    wanted = (case for case in every if not pending or case.review.state == "pending")
-    cases = reversed(list(islice(wanted, last))) if last else wanted
+    cases = alarms.matching(open_store(), alarms.Filter("pending" if pending else None), last)
     if as_json:
         json_lines(case.public() for case in cases)
     elif as_csv:

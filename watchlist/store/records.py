@@ -1,18 +1,23 @@
 """What the store holds, as plain values. Times are seconds since 1970."""
 
 import secrets
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Literal, Self
+from itertools import zip_longest
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import TypeAdapter
+from pydantic import StringConstraints, TypeAdapter
 
 from watchlist.text import iso
 
 DEFAULT_LIST = "default"
 NEVER = 253_402_128_000.0
 """The expiry of an entry that has none: the last days that a date can name."""
-State = Literal["pending", "confirmed", "rejected"]
+State = Literal["pending", "confirmed", "rejected", "undecidable"]
+"""An alarm is undecidable if its person or its picture was erased before anyone decided."""
+Verdict = Literal["confirmed", "rejected"]
+Id = Annotated[str, StringConstraints(pattern="^[0-9a-f]{16}$")]
 
 
 def new_id() -> str:
@@ -74,8 +79,8 @@ class StoredPhoto:
 class Alarm(Record):
     """A match. It holds no name, so that erasing the entry leaves it anonymous."""
 
-    id: str
-    entry: str
+    id: Id
+    entry: Id
     camera: str
     time: float
     offset_s: float
@@ -87,17 +92,70 @@ class Alarm(Record):
     far: float
     profile: str
 
-    def public(self, person: str | None) -> dict[str, Any]:
-        """The line that `run --json` prints and receivers get."""
-        return {"id": self.id, "person": person} | vars(self) | {"time": iso(self.time)}
+    def public(
+        self, person: str | None, ref: str | None = None, lists: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """The line that `run --json` prints and receivers get, given its entry's details."""
+        details = {"id": self.id, "person": person, "ref": ref, "lists": list(lists)}
+        return details | vars(self) | {"time": iso(self.time)}
+
+
+@dataclass(frozen=True)
+class Vote:
+    """What one reviewer said. A correction sets the votes before it aside."""
+
+    by: str
+    time: float
+    state: Verdict
+    note: str | None = None
+    correction: bool = False
+
+    def public(self) -> dict[str, Any]:
+        """An item of an alarm's `reviews`."""
+        return vars(self) | {"time": iso(self.time)}
 
 
 @dataclass(frozen=True)
 class Review(Record):
-    """Each vote has `by`, `time` and `state`."""
+    """An alarm's state, and every vote on it, oldest first."""
 
     state: State = "pending"
-    votes: list[dict[str, Any]] = field(default_factory=list)
+    votes: list[Vote] = field(default_factory=list)
+
+    @property
+    def decided(self) -> bool:
+        """Whether it is confirmed or rejected."""
+        return self.state in ("confirmed", "rejected")
+
+    @property
+    def standing(self) -> list[Vote]:
+        """The votes that the state rests on: the last, and those that agree and led up to it."""
+        standing: list[Vote] = []
+        for vote in self.votes:
+            if vote.correction or (standing and standing[-1].state != vote.state):
+                standing.clear()
+            standing.append(vote)
+        return standing
+
+    def with_vote(self, vote: Vote, reviewers: int) -> "Review":
+        """One rejection decides; confirming takes `reviewers` votes."""
+        voted = Review("pending", [*self.votes, vote])
+        enough = vote.state == "rejected" or len(voted.standing) >= reviewers
+        return replace(voted, state=vote.state) if enough else voted
+
+    def with_notes(self, notes: Sequence[str | None]) -> "Review":
+        """The same votes with these notes in place of theirs. Votes beyond the notes get none."""
+        pairs = zip_longest(self.votes, notes[: len(self.votes)])
+        return replace(self, votes=[replace(vote, note=note) for vote, note in pairs])
+
+    def summary(self) -> str:
+        """Such as "rejected by bob", which names only those who said so."""
+        voters = " and ".join(vote.by for vote in self.standing)
+        if self.decided:
+            return f"{self.state} by {voters}"
+        if self.state == "pending" and voters:
+            return f"confirmed by {voters}, and needs a second reviewer"
+        return self.state
 
 
 @dataclass(frozen=True)
@@ -108,11 +166,16 @@ class Case:
     entry: Entry | None
     review: Review
 
+    def announcement(self) -> dict[str, Any]:
+        """The alarm's public form, without the review."""
+        if self.entry is None:
+            return self.alarm.public(None)
+        return self.alarm.public(self.entry.name, self.entry.ref, self.entry.lists)
+
     def public(self) -> dict[str, Any]:
         """The line that `alarms list --json` prints."""
-        votes = [vote | {"time": iso(vote["time"])} for vote in self.review.votes]
-        line = self.alarm.public(self.entry.name if self.entry else None)
-        return line | {"state": self.review.state, "reviews": votes}
+        votes = [vote.public() for vote in self.review.votes]
+        return self.announcement() | {"state": self.review.state, "reviews": votes}
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,9 @@ def _board() -> dict[str, Any]:
     page = min(max(request.args.get("page", 0, int), 0), 10**6)
     waiting = alarms.pending_count(g.store)
     return {
-        "cases": alarms.pending(g.store, page * _CARDS, _CARDS),
+        "cases": alarms.search(
+            g.store, alarms.Filter("pending"), None, _CARDS, page * _CARDS
+        ).cases,
         "waiting": waiting,
         "page": page,
         "older": waiting > (page + 1) * _CARDS,
@@ -84,7 +86,7 @@ def _jpeg(content: bytes | None) -> Response:
 @views.get("/history")
 def history_page() -> str:
     """The latest alarms, and who decided them."""
-    cases = islice(alarms.history(g.store, newest_first=True, page_size=_ROWS), _ROWS)
+    cases = alarms.search(g.store, alarms.Filter(), count=_ROWS).cases
     return render_template("history.html", cases=list(cases))
 
 

@@ -1,0 +1,91 @@
+"""Stores alarms, and the better pictures that follow them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from watchlist.store import keys
+from watchlist.store.alarms import ledger
+from watchlist.store.alarms.deciding import put_review
+from watchlist.store.alarms.layout import IMPROVED, LUA
+from watchlist.store.alarms.reading import PAGE, history
+from watchlist.store.records import Alarm, Review
+from watchlist.store.store import Store
+
+# One step, so that a repeat adds nothing, and no face arrives after its entry was erased.
+_RECORD = f"""{LUA}
+local stream, index, pending, entries, faces, face_expiry = unpack(KEYS)
+local entry, json, time, face, face_until, restored, id, day, camera, row = unpack(ARGV)
+if redis.call('HEXISTS', index, id) == 1 then return end
+redis.call('HSET', index, id, redis.call('XADD', stream, '*', 'alarm', json, 'restored', restored))
+redis.call('ZADD', pending, time, id)
+add_row(id, day, camera, row)
+if face ~= '' and redis.call('HEXISTS', entries, entry) == 1 then
+  redis.call('HSET', faces, id, face)
+  redis.call('ZADD', face_expiry, face_until, entry .. '/' .. id)
+else
+  close(id)
+end
+"""
+
+_IMPROVE = """
+local pending, faces, improved = unpack(KEYS)
+local id, json, face = unpack(ARGV)
+if not redis.call('ZSCORE', pending, id) or redis.call('HEXISTS', faces, id) == 0 then return 0 end
+redis.call('HSET', faces, id, face)
+redis.call('HSET', improved, id, json)
+return 1
+"""
+
+_INDEX = f"""{LUA}
+add_row(unpack(ARGV))
+if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 0 then close(ARGV[1]) end
+"""
+
+
+def record(store: Store, alarm: Alarm, face: bytes, restored: Review | None = None) -> None:
+    """Store an alarm, however often this is called. A `restored` one is not delivered again.
+
+    Without a face, or once its entry is erased, it is undecidable from the start.
+    """
+    stored_keys = [keys.ALARMS, keys.ALARM_INDEX, keys.PENDING, keys.ENTRIES]
+    stored_keys += [keys.faces(alarm.entry), keys.FACE_EXPIRY]
+    face_until = alarm.time + store.retention.face_days * 86400
+    values = [alarm.entry, alarm.dump(), alarm.time, face, face_until, int(restored is not None)]
+    pipe = store.redis.pipeline()
+    pipe.eval(_RECORD, len(stored_keys), *stored_keys, *values, *ledger.new_row(alarm, Review()))
+    if restored and restored.votes and not store.redis.hexists(keys.REVIEWS, alarm.id):
+        put_review(store, pipe, alarm, restored)
+    pipe.execute()
+
+
+def improve(store: Store, alarm: Alarm, face: bytes) -> bool:
+    """Give a stored alarm a better score, box and picture. Nothing is delivered again.
+
+    False if the alarm is not stored or not pending: a decision keeps the picture that it judged.
+    """
+    stored_keys = [keys.PENDING, keys.faces(alarm.entry), IMPROVED]
+    return bool(store.redis.eval(_IMPROVE, 3, *stored_keys, alarm.id, alarm.dump(), face))
+
+
+def drain_spool(store: Store) -> Iterator[Alarm]:
+    """Move spooled alarms into Redis, and yield each once it is there."""
+    for path in store.spool.waiting():
+        with suppress(FileNotFoundError):  # Another process moved or erased it.
+            alarm, jpeg = store.spool.read(path)
+            record(store, alarm, jpeg)
+            path.unlink()
+            yield alarm
+
+
+def reindex(store: Store) -> None:
+    """Index the alarms of a format 1 store, and close those that cannot be decided. Repeatable."""
+    every = history(store)
+    while batch := list(islice(every, PAGE)):
+        pipe = store.redis.pipeline()
+        for case in batch:
+            alarm = case.alarm
+            pipe.eval(_INDEX, 1, keys.faces(alarm.entry), *ledger.new_row(alarm, case.review))
+            if case.review.state == "pending" and case.review.votes:
+                put_review(store, pipe, alarm, case.review)
+        pipe.execute()
