@@ -8,7 +8,6 @@ from PIL import Image
 
 from tests.support.parts import free_port
 from watchlist.calibration.dataset import Dataset
-from watchlist.calibration.fit import held_out
 from watchlist.errors import DataError
 from watchlist.eval.export import export
 from watchlist.eval.lfw import protocol
@@ -28,10 +27,9 @@ def lfw(tmp_path):
 
 def test_the_split_is_the_papers_also_from_the_folder_above(lfw):
     data = Dataset.read(lfw.parent)
-    split = Split.of(data)
+    split = Split.of_lfw(data)
     assert split.counts == {"gallery": 6, "known": 3, "known_unknown": 3, "unknown": 2}
     assert split.training.sum() == 8
-    assert [n for n, held in zip(data.names, held_out(data), strict=True) if held] == ["Cy", "Flo"]
 
 
 def test_a_missing_photo_or_another_layout_is_named(lfw):
@@ -39,10 +37,10 @@ def test_a_missing_photo_or_another_layout_is_named(lfw):
         Dataset.read(lfw / "Ann")
     (lfw / "Ann/Ann_0002.jpg").unlink()
     with pytest.raises(DataError, match=r"Ann_0003\.jpg stands where LFW has Ann_0002\.jpg"):
-        Split.of(Dataset.read(lfw))
+        Split.of_lfw(Dataset.read(lfw))
     shutil.rmtree(lfw / "Ann")
     with pytest.raises(DataError, match="several people with four or more"):
-        Split.of(Dataset.read(lfw))
+        Split.of_lfw(Dataset.read(lfw))
 
 
 def test_the_download_is_checked_and_unpacked(lfw, tmp_path, monkeypatch):

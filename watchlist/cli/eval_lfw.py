@@ -1,63 +1,147 @@
-"""`eval lfw`."""
+"""`eval lfw` and `eval people`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from watchlist.cli.calibrate import (
-    MetricsFile,
-    Pushgateway,
-    embedding_cache,
-)
+from watchlist.cli.calibrate import MetricsFile, Pushgateway, embedding_cache
+from watchlist.cli.context import load_encoder
 from watchlist.cli.datasets import Folder, ProfileFile, open_dataset, open_profile
 from watchlist.cli.output import Json, json_lines, note, say, table
-from watchlist.config import load_config
+from watchlist.config import Config, load_config
 
 if TYPE_CHECKING:
-    pass
+    from watchlist.calibration.dataset import Dataset
+    from watchlist.eval.lfw.evaluate import Evaluation
+    from watchlist.eval.lfw.protocol import Split
 
 app = typer.Typer()
+
+EmbedderName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="An embedder that `watchlist models` lists. Your list is not changed.",
+        show_default="the profile's",
+    ),
+]
+Html = Annotated[
+    Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a report with plots.")
+]
+Scores = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", dir_okay=False, help="Write every score, for bob.measure."),
+]
+ScoresOf = Annotated[
+    Literal["cos", "lda", "evm", "daemon"],
+    typer.Option(metavar="METHOD", help="Whose scores to write: cos, lda, evm or daemon."),
+]
 
 
 @app.command()
 def lfw(
     folder: Folder = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report.")] = None,
+    embedder: EmbedderName = None,
     profile: ProfileFile = None,
+    html: Html = None,
+    scores: Scores = None,
+    scores_of: ScoresOf = "cos",
     metrics_file: MetricsFile = None,
     pushgateway: Pushgateway = None,
     as_json: Json = False,
 ) -> None:
-    """Run the LFW open-set protocol with cosine, LDA, the EVM and the daemon's own rule."""
-    from watchlist.calibration.dataset import embed_photos
-    from watchlist.eval.export import export
-    from watchlist.eval.lfw import report as lfw_report
-    from watchlist.eval.lfw.evaluate import Evaluation
+    """Measure who is found, at what false alarm rate, on the public photo set LFW."""
     from watchlist.eval.lfw.protocol import FULL_COUNTS, Split
 
     config = load_config()
     data = open_dataset(config, folder)
-    split = Split.of(data)
+    split = Split.of_lfw(data)
     if split.counts != FULL_COUNTS:
         note(
-            f"warning: this is not the whole of LFW, so the figures are not the protocol's:"
-            f" it gives {split.counts}, where LFW gives {FULL_COUNTS}"
+            "warning: this is not the whole of LFW, so the figures are not the paper's protocol's:"
+            f" it has {len(data.paths):,} photos of {len(data.names):,} people"
         )
-    measured, encoder = open_profile(config, profile)
+    evaluation = _prepare(config, data, split, embedder, profile)
+    if scores:
+        evaluation.write_scores(scores_of, scores)
+    report = evaluation.run() | evaluation.variants()
+    _show(report, "Open-set identification on LFW", html, as_json)
+    _export(report, metrics_file, pushgateway)
+
+
+@app.command()
+def people(
+    folder: Annotated[
+        Path,
+        typer.Argument(metavar="DIR", help="A folder of photos for each of 20 or more people."),
+    ],
+    embedder: EmbedderName = None,
+    profile: ProfileFile = None,
+    html: Html = None,
+    scores: Scores = None,
+    scores_of: ScoresOf = "cos",
+    metrics_file: MetricsFile = None,
+    pushgateway: Pushgateway = None,
+    as_json: Json = False,
+) -> None:
+    """Measure who is found, at what false alarm rate, on your own photos of people."""
+    from watchlist.eval.lfw.protocol import Split
+
+    config = load_config()
+    data = open_dataset(config, folder)
+    evaluation = _prepare(config, data, Split.of_people(data), embedder, profile)
+    if scores:
+        evaluation.write_scores(scores_of, scores)
+    report = evaluation.run()
+    _show(report, f"Open-set identification on {folder.resolve().name}", html, as_json)
+    _export(report, metrics_file, pushgateway)
+
+
+def _prepare(
+    config: Config, data: "Dataset", split: "Split", name: str | None, profile_file: Path | None
+) -> "Evaluation":
+    from watchlist.calibration.dataset import embed_photos
+    from watchlist.eval.lfw.evaluate import Evaluation
+    from watchlist.vision.encoder import embedder_of
+    from watchlist.vision.models.catalogue import SFACE, embedder_named
+
+    embedder = embedder_named(name) if name else None
+    if profile_file or embedder in (None, SFACE):
+        profile, encoder = open_profile(config, profile_file)
+        if embedder not in (None, embedder_of(encoder.fingerprint)):
+            raise typer.BadParameter(f"the profile is for {encoder.fingerprint}, not for {name}")
+    else:
+        profile, encoder = None, load_encoder(config, embedder)
+        note(f"The daemon's rule is left out: it needs a --profile that was made for {name}.")
     stills = embed_photos(data, encoder, split.gallery, embedding_cache(config, data))
-    report = Evaluation(data, split, stills, measured).run()
+    return Evaluation(data, split, stills, encoder.fingerprint, profile)
+
+
+def _show(report: dict[str, Any], title: str, html: Path | None, as_json: bool) -> None:
+    from watchlist.eval.lfw.tables import MEASURES, photo_sets, tables
+
     if as_json:
         json_lines([report])
-    for part in [] if as_json else lfw_report.tables(report):
-        print()
-        say(f"{part.title}. {part.note}")
-        table(part.headings, part.rows)
+    else:
+        table([], (photo_sets(report) | MEASURES).items())
+        for part in tables(report):
+            print()
+            say(f"{part.title}. {part.note}")
+            table(part.headings, part.rows)
     if html:
-        lfw_report.write_page(report, html)
+        from watchlist.eval.lfw.report import write_page
+
+        write_page(report, title, html)
+        note(f"Wrote {html}")
+
+
+def _export(report: dict[str, Any], file: Path | None, pushgateway: str | None) -> None:
+    from watchlist.eval.export import export
+
     samples = (
         ("dir", {key: row[key] for key in ("method", "template", "probes")} | {"far": far}, rate)
         for row in report["results"]
         for far, rate in row["dir"].items()
     )
-    export("eval", samples, metrics_file, pushgateway)
+    export("eval", samples, file, pushgateway)

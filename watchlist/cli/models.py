@@ -30,7 +30,8 @@ def show(context: typer.Context, as_json: Json = False) -> None:
     ]
     if as_json:
         json_lines(
-            row | {"sha256": m.sha256, "urls": m.urls} for row, m in zip(rows, models, strict=True)
+            row | {"sha256": model.sha256, "urls": [source.url for source in model.sources]}
+            for row, model in zip(rows, models, strict=True)
         )
     else:
         table(list(rows[0]), (list(row.values()) for row in rows))

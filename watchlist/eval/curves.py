@@ -7,6 +7,7 @@ import numpy as np
 
 from watchlist.arrays import Bools, Floats, Ints
 
+# Ten resamples lie beyond each end of a 95% interval. More steady the ends, and cost memory.
 _RESAMPLES = 400
 
 
@@ -50,8 +51,10 @@ def _threshold(ascending: Floats, rate: float) -> float | None:
     """The lowest of these scores that at most this share reach, if there is one."""
     # The small term keeps 0.29 x 100 from rounding down to 28.
     allowed = min(int(rate * len(ascending) + 1e-9), len(ascending) - 1)
-    above = np.searchsorted(ascending, ascending[-1 - allowed], "right") if allowed > 0 else None
-    return float(ascending[above]) if above is not None and above < len(ascending) else None
+    if allowed <= 0:
+        return None
+    above = np.searchsorted(ascending, ascending[-1 - allowed], "right")
+    return float(ascending[above]) if above < len(ascending) else None
 
 
 def resampled(people: Ints, seed: int) -> Floats:

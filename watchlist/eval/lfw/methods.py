@@ -12,6 +12,11 @@ from watchlist.gallery import evm
 from watchlist.gallery.profile import Space
 from watchlist.gallery.weibull import fit_weibull
 
+# The paper's choice for the PCA that goes before LDA.
+_VARIANCE_KEPT = 0.99
+# Keeps the scatter within classes invertible when there are few photos; too small to turn an axis.
+_RIDGE = 1e-6
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -31,10 +36,11 @@ class Problem:
         return self.template_people, self.training_people
 
     def in_lda_space(self) -> Self:
-        """After PCA that keeps 99% of the variance, then LDA, both fitted to the training set."""
+        """After PCA, then LDA, both fitted to the training set."""
         mean = self.training.mean(axis=0)
         _, spread, axes = np.linalg.svd(self.training - mean, full_matrices=False)
-        axes = axes[: np.searchsorted(np.cumsum(spread**2), 0.99 * np.sum(spread**2)) + 1]
+        variance = np.cumsum(spread**2)
+        axes = axes[: np.searchsorted(variance, _VARIANCE_KEPT * variance[-1]) + 1]
         points = ((self.training - mean) @ axes.T).astype(float)
         _, classes, sizes = np.unique(
             self.training_classes, return_inverse=True, return_counts=True
@@ -42,11 +48,14 @@ class Problem:
         centres = np.zeros((len(sizes), len(axes)))
         np.add.at(centres, classes, points / sizes[classes, None])
         between, within = centres[classes], points - centres[classes]
-        ridge = 1e-6 * np.sum(points**2) / len(axes) * np.eye(len(axes))
+        ridge = _RIDGE * np.sum(points**2) / len(axes) * np.eye(len(axes))
         directions = eigh(between.T @ between, within.T @ within + ridge)[1][:, ::-1]
         matrix = (axes.T @ directions[:, : len(sizes) - 1]).astype(np.float32)
-        moved = (unit((v - mean) @ matrix) for v in (self.probes, self.templates, self.training))
-        return replace(self, probes=next(moved), templates=next(moved), training=next(moved))
+        probes, templates, training = (
+            unit((vectors - mean) @ matrix)
+            for vectors in (self.probes, self.templates, self.training)
+        )
+        return replace(self, probes=probes, templates=templates, training=training)
 
 
 Method = Callable[[Problem], Floats]

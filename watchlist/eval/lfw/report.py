@@ -1,156 +1,133 @@
-"""The LFW results as tables, and as a page with the paper's figures 2 and 3 redrawn."""
+"""The protocol's results as a page, with the paper's figures 2 and 3 redrawn as misses."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from watchlist.eval.lfw.evaluate import FARS, Row
-from watchlist.text import percent
+from watchlist.eval import misses
+from watchlist.eval.lfw.evaluate import SWEEP_ALPHA, SWEEP_TAU, Row
+from watchlist.eval.lfw.tables import MEASURES, METHODS, TEMPLATES, photo_sets, tables
+from watchlist.eval.page import Page
+from watchlist.text import counted
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_DIR_HEADINGS = [f"DIR at {far}" for far in FARS]
-_COLOURS = {"cos": "#0072b2", "lda": "#009e73", "evm": "#d55e00", "daemon": "#222222"}
+_INCHES = (11, 8)
+# Okabe and Ito's colours, which stay apart for the colour-blind.
+_COLOURS = {"cos": "#56b4e9", "lda": "#009e73", "evm": "#d55e00", "daemon": "#222222"}
+# In points. Each line is thinner than those under it, so that equal curves all show.
+_LINE_WIDTHS = (4.5, 0.9)
 
 
 @dataclass(frozen=True)
-class Table:
-    """For the terminal and the page alike."""
-
-    title: str
-    note: str
-    headings: list[str]
-    rows: list[list[object]]
+class _Line:
+    label: str
+    result: Row
+    colour: object
+    dashed: bool = False
 
 
-def _dirs(row: Row) -> list[str]:
-    intervals = row.get("dir_interval", {})
-    return [
-        percent(rate, 2)
-        + (" ({:.1%} to {:.1%})".format(*span) if (span := intervals.get(far)) else "")
-        for far, rate in row["dir"].items()
-    ]
-
-
-def tables(report: Row) -> list[Table]:
-    """Every figure of the report that is not a curve."""
-    variants = [(row["variant"], row) for row in report["variants"]]
-    for row in report["sweeps"]["alpha"] + report["sweeps"]["tau"]:
-        variants.append((f"evm, alpha {row['alpha']}, tau {row['tau']}", row))
-    return [
-        Table(
-            "Open set",
-            "Intervals are 95%, from resampling people. A dash: too few strangers for that rate.",
-            ["method", "template", "probes", "rank 1", *_DIR_HEADINGS],
-            [
-                [r["method"], r["template"], r["probes"], percent(r["rank1"], 2), *_dirs(r)]
-                for r in report["results"]
-            ],
-        ),
-        Table(
-            "O3 without the doubtful probes",
-            "Six strangers seem to be listed under another name, and decide the lowest rate.",
-            ["method", "template", *_DIR_HEADINGS],
-            [[r["method"], r["template"], *_dirs(r)] for r in report["without_doubtful"]],
-        ),
-        Table(
-            "The daemon at its own thresholds",
-            "The thresholds come from the profile, which never saw these strangers.",
-            ["target", "strangers", "realised", "DIR"],
-            [
-                [
-                    percent(r["target"]),
-                    r["strangers"],
-                    percent(r["realised"], 2),
-                    percent(r["dir"], 2),
-                ]
-                for r in report["profile"]
-            ],
-        ),
-        Table(
-            "Variants and sweeps",
-            "All with averaged templates.",
-            ["variant", "probes", "rank 1", *_DIR_HEADINGS],
-            [[name, r["probes"], percent(r["rank1"], 2), *_dirs(r)] for name, r in variants],
-        ),
-    ]
-
-
-def write_page(report: Row, path: Path) -> None:
-    """One HTML file, with nothing to fetch."""
-    from matplotlib.figure import Figure
-
-    from watchlist.eval.page import Page
-
-    page = Page("LFW, open set")
-    sizes = "G has {gallery:,} photos, S {known:,}, K {known_unknown:,} and U {unknown:,}."
-    partial = "" if report["complete"] else " This is a part of LFW, so its figures are its own."
-    page.section(
-        "Protocol",
-        "From Günther, Cruz, Rudd and Boult (2017), on Labeled Faces in the Wild (Huang, Ramesh, "
-        f"Berg and Learned-Miller): {sizes.format(**report['counts'])}{partial}",
+def write_page(report: Row, title: str, path: Path) -> None:
+    """One HTML file, with nothing to fetch and no photo."""
+    page = Page(title)
+    page.paragraph(
+        f"Of {report['people']:,} people, {report['listed']:,} were put on a list, and the others "
+        "are strangers. Each method must name the listed people in new photos, and raise no alarm "
+        f"for the strangers. The embedder is {report['encoder']}. No face was found in "
+        f"{counted(report['undetected'], 'photo')}; such a probe is a miss if it is a listed "
+        "person's. The protocol is from Günther, Cruz, Rudd and Boult, \"Toward Open-Set Face "
+        'Recognition" (2017).'
     )
-
-    figure = Figure((11, 8), layout="constrained")
-    for (name, rows), (left, right) in zip(
-        report["sweeps"].items(), figure.subplots(2, 2), strict=True
-    ):
-        lines: list[Line] = [(f"{name} = {row[name]}", {}, row) for row in rows]
-        _plot(left, f"CMC on C, by {name}", "Rank", None, lines, "cmc")
-        _plot(
-            right, f"DIR on O3, by {name}", "False alarm rate", report["curve_fars"], lines, "curve"
+    if "variants" in report:
+        part = "" if report["complete"] else " This is a part of it, so its figures are its own."
+        page.paragraph(
+            "LFW is Labeled Faces in the Wild, by Huang, Ramesh, Berg and Learned-Miller." + part
         )
-    page.section("Figure 2: the EVM's parameters", "α is swept at τ = 250, and τ at α = 0.7.")
-    page.figure(figure, "CMC and DIR curves for each value of alpha and of tau")
+    page.section("The photos")
+    page.terms(photo_sets(report))
+    page.section("The measures")
+    page.terms(MEASURES)
+    page.section("The methods")
+    page.terms({r["method"]: METHODS[r["method"]] for r in report["results"]} | TEMPLATES)
 
-    figure = Figure((11, 8), layout="constrained")
-    (cmc, roc), open_sets = figure.subplots(2, 2)
-    closed = _by_method(report["closed_set"])
-    _plot(cmc, "CMC on C", "Rank", None, closed, "cmc")
-    _plot(roc, "ROC on C", "False match rate", report["curve_fmrs"], closed, "roc")
-    for axes, probes in zip(open_sets, ("O1", "O2"), strict=True):
-        lines = _by_method(row for row in report["results"] if row["probes"] == probes)
-        _plot(axes, f"DIR on {probes}", "False alarm rate", report["curve_fars"], lines, "curve")
-    page.section(
-        "Figure 3: the methods", "Solid lines average the gallery photos; dashed take the best."
-    )
-    page.figure(figure, "CMC, ROC and DIR curves for every method")
-
+    page.section("Misses by method", f"{misses.EXPLANATION} This is the paper's figure 3.")
+    page.figure(_compare_methods(report), "The share of probes missed, for every method")
+    if "sweeps" in report:
+        page.section(
+            "Misses by the EVM's parameters",
+            f"α varies at τ = {SWEEP_TAU}, and τ at α = {SWEEP_ALPHA}, with averaged templates. "
+            "This is the paper's figure 2.",
+        )
+        page.figure(_compare_parameters(report), "The share of probes missed, by alpha and by tau")
     for table in tables(report):
         page.section(table.title, table.note)
         page.table(table.headings, table.rows)
     page.save(path)
 
 
-Line = tuple[str, Row, Row]
-"""A label, a line style and a result."""
+def _compare_methods(report: Row) -> Figure:
+    figure = Figure(_INCHES, layout="constrained")
+    open_sets, (by_rank, one_to_one) = figure.subplots(2, 2)
+    titles = {"O1": "Strangers seen in training (O1)", "O2": "Strangers never seen (O2)"}
+    for axes, (probes, title) in zip(open_sets, titles.items(), strict=True):
+        if lines := _by_method(row for row in report["results"] if row["probes"] == probes):
+            _plot_open_set(axes, title, lines, report)
+        else:
+            axes.text(0.5, 0.5, f"{title}: none", ha="center")
+            axes.set_axis_off()
+    lines = _by_method(report["closed_set"])
+    _plot_ranks(by_rank, "No strangers: is the right person among the best?", lines, report)
+    _plot(one_to_one, lines, "roc", report["curve_fmrs"], report)
+    one_to_one.set(title="Each probe against each listed person", xlabel="Wrong pairs accepted")
+    one_to_one.xaxis.set_major_formatter(misses.as_percent)
+    figure.legend(*by_rank.get_legend_handles_labels(), loc="outside right upper", handlelength=4)
+    return figure
 
 
-def _by_method(rows: Iterable[Row]) -> list[Line]:
+def _compare_parameters(report: Row) -> Figure:
+    figure = Figure(_INCHES, layout="constrained")
+    symbols = {"alpha": "α", "tau": "τ"}
+    for (name, symbol), (left, right) in zip(symbols.items(), figure.subplots(2, 2), strict=True):
+        rows = report["sweeps"][name]
+        colours = colormaps["viridis_r"](np.linspace(0.1, 1, len(rows)))
+        lines = [
+            _Line(f"{symbol} = {row[name]}", row, colour)
+            for row, colour in zip(rows, colours, strict=True)
+        ]
+        _plot_open_set(left, f"All strangers (O3), by {symbol}", lines, report)
+        _plot_ranks(right, f"No strangers, by {symbol}", lines, report)
+        right.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def _by_method(rows: Iterable[Row]) -> list[_Line]:
     return [
-        (
-            f"{row['method']} {row['template']}",
-            {
-                "color": _COLOURS[row["method"]],
-                "linestyle": "-" if row["template"] == "avg" else "--",
-            },
-            row,
-        )
-        for row in rows
+        _Line(f"{r['method']}, {r['template']}", r, _COLOURS[r["method"]], r["template"] == "max")
+        for r in rows
     ]
 
 
-def _plot(
-    axes: "Axes", title: str, x_label: str, xs: Sequence[float] | None, lines: list[Line], key: str
-) -> None:
-    for label, style, row in lines:
-        ys = 100 * np.array(row[key], float)
-        axes.plot(xs or np.arange(1, len(ys) + 1), ys, label=label, linewidth=1.3, **style)
-    axes.set(title=title, xlabel=x_label, ylabel="Probes found (%)", xscale="log")
-    axes.set_ylim(max(axes.get_ylim()[0], 88) if axes.get_ylim()[1] > 98 else None, 100.02)
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower right", fontsize="small", ncols=2)
+def _plot_open_set(axes: Axes, title: str, lines: list[_Line], report: Row) -> None:
+    _plot(axes, lines, "curve", report["curve_fars"], report)
+    axes.set(title=title, xlabel="False alarm rate (FAR)")
+    axes.xaxis.set_major_formatter(misses.as_percent)
+
+
+def _plot_ranks(axes: Axes, title: str, lines: list[_Line], report: Row) -> None:
+    _plot(axes, lines, "cmc", range(1, len(lines[0].result["cmc"]) + 1), report)
+    axes.set(title=title, xlabel="Best matches looked at (rank)")
+    axes.xaxis.set_major_formatter("{x:g}")
+
+
+def _plot(axes: Axes, lines: list[_Line], key: str, xs: Sequence[float], report: Row) -> None:
+    """Each result holds, under `key`, the share found at each of `xs`."""
+    for line, width in zip(lines, np.linspace(*_LINE_WIDTHS, len(lines)), strict=True):
+        missed = 1 - np.array(line.result[key], float)
+        style = "--" if line.dashed else "-"
+        axes.plot(xs, missed, style, label=line.label, color=line.colour, linewidth=width)
+    axes.set_xscale("log")
+    axes.xaxis.set_minor_formatter("")
+    misses.show_misses(axes, "Listed people's probes missed", report["counts"]["known"])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from watchlist.compute.backend import PixelFormat
+from watchlist.download import HubFile, RemoteFile, WebFile
 from watchlist.errors import ModelError
 
 Points = tuple[tuple[float, float], ...]
@@ -10,15 +11,15 @@ Points = tuple[tuple[float, float], ...]
 
 @dataclass(frozen=True)
 class Model:
-    """A published ONNX file. `urls` are its makers' own, tried in order.
+    """A published ONNX file. `sources` are its makers' own, tried in order.
 
-    With no `urls`, the user imports it. With no `sha256`, it is whichever weights they import.
+    With no `sources`, the user imports it. With no `sha256`, it is whichever weights they import.
     """
 
     name: str
     file: str
     sha256: str
-    urls: tuple[str, ...]
+    sources: tuple[RemoteFile, ...]
     licence: str
     pixels: PixelFormat
 
@@ -31,11 +32,9 @@ class Embedder(Model):
     template: Points
 
 
-def _opencv_zoo(folder: str, file: str) -> tuple[str, ...]:
-    return (
-        f"https://huggingface.co/opencv/{folder}/resolve/main/{file}",
-        f"https://media.githubusercontent.com/media/opencv/opencv_zoo/main/models/{folder}/{file}",
-    )
+def _opencv_zoo(folder: str, file: str) -> tuple[RemoteFile, ...]:
+    zoo = "https://media.githubusercontent.com/media/opencv/opencv_zoo/main/models"
+    return HubFile(f"opencv/{folder}", file), WebFile(f"{zoo}/{folder}/{file}")
 
 
 _YUNET_FILE = "face_detection_yunet_2023mar_int8bq.onnx"
@@ -54,7 +53,7 @@ YUNET = Model(
     name="yunet",
     file=_YUNET_FILE,
     sha256="49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
-    urls=_opencv_zoo("face_detection_yunet", _YUNET_FILE),
+    sources=_opencv_zoo("face_detection_yunet", _YUNET_FILE),
     licence="MIT",
     pixels=PixelFormat(rgb=False),
 )
@@ -63,7 +62,7 @@ SFACE = Embedder(
     name="sface",
     file=_SFACE_FILE,
     sha256="fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
-    urls=_opencv_zoo("face_recognition_sface", _SFACE_FILE),
+    sources=_opencv_zoo("face_recognition_sface", _SFACE_FILE),
     licence="Apache-2.0; training data undocumented",
     pixels=PixelFormat(rgb=True),
     side=112,
@@ -77,7 +76,7 @@ AURAFACE = Embedder(
     name="auraface",
     file="glintr100.onnx",
     sha256="a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
-    urls=("https://huggingface.co/fal/AuraFace-v1/resolve/main/glintr100.onnx",),
+    sources=(HubFile("fal/AuraFace-v1", "glintr100.onnx"),),
     licence="Apache-2.0",
     pixels=PixelFormat(rgb=True, mean=(127.5, 127.5, 127.5), scale=127.5),
     side=112,
@@ -89,7 +88,7 @@ ARCFACE = replace(
     name="arcface",
     file="w600k_r50.onnx",
     sha256="4c06341c33c2ca1f86781dab0e829f88ad5b64be9fba56e56bc9ebdefc619e43",
-    urls=(),
+    sources=(),
     licence="non-commercial research only (InsightFace)",
 )
 
@@ -106,7 +105,7 @@ VGG_FACE = Embedder(
     name="vgg-face",
     file="vgg-face.onnx",
     sha256="",
-    urls=(),
+    sources=(),
     licence="non-commercial research only (Visual Geometry Group, Oxford)",
     pixels=PixelFormat(rgb=True, mean=(129.1863, 104.7624, 93.5940), scale=256.0),
     side=224,

@@ -1,6 +1,6 @@
 """Finds, downloads and prepares the catalogue's model files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +10,7 @@ from watchlist.errors import DataError, ModelError
 from watchlist.files import replacing
 from watchlist.vision.models.catalogue import YUNET, Model
 
+# Raise this when `simplify` or `merge_heads` changes, so that cached graphs are made again.
 _GRAPH_FORMAT = 2
 
 Kind = TypeVar("Kind", bound=Model)
@@ -44,24 +45,31 @@ class ModelFiles:
     def fetch(self, models: Sequence[Model]) -> None:
         """Make every file ready, or name all those that are not and where they belong."""
         wanted = {model: state for model in models if (state := self.state(model)) != "ready"}
-        if own := next((model for model in wanted if not model.urls), None):
-            raise ModelError(
-                f"{self.folder / own.file} is {wanted[own]}; "
-                f"run `watchlist models import {own.name} FILE`"
-            )
-        cause = ""
-        if not self.supplied:
+        for model, state in wanted.items():
+            if not model.sources:
+                raise ModelError(
+                    f"{self.folder / model.file} is {state}; "
+                    f"run `watchlist models import {model.name} FILE`"
+                )
+        if wanted and self.supplied:
+            raise self._unavailable(wanted)
+        for model in list(wanted):
             try:
-                for model in list(wanted):
-                    download(model.urls, self.folder / model.file, model.sha256)
-                    del wanted[model]
-            except DataError as error:
-                cause = f" The download failed: {error}"
-        if wanted:
-            files = " and ".join(f"{m.file} ({s}; from {m.urls[0]})" for m, s in wanted.items())
-            raise ModelError(
-                f"put {files} in {self.folder}, or set WATCHLIST_MODELS to their folder.{cause}"
-            )
+                download(model.sources, self.folder / model.file, model.sha256)
+            except DataError as failure:
+                error = self._unavailable(wanted)
+                for attempt in failure.__notes__:
+                    error.add_note(f"The download failed at {attempt}")
+                error.add_note("For a mirror set HF_ENDPOINT, and for a proxy HTTPS_PROXY.")
+                raise error from None
+            del wanted[model]
+
+    def _unavailable(self, states: Mapping[Model, str]) -> ModelError:
+        files = " and ".join(f"{model.file} ({state})" for model, state in states.items())
+        error = ModelError(f"put {files} in {self.folder}, or set WATCHLIST_MODELS to their folder")
+        for model in states:
+            error.add_note(model.sources[0].url)
+        return error
 
     def graphs(self, models: Sequence[Model]) -> list[Path]:
         """Each model as a plain float graph, converted on first use."""
