@@ -5,7 +5,10 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, NullLocator
 
-EXPLANATION = "Lower is better. The share missed is on a logarithmic scale, which ends in 0."
+EXPLANATION = (
+    "Lower is better. The share missed is on a logarithmic scale, with a place for 0% at the "
+    "bottom. Equal curves lie on top of one another."
+)
 
 # In decades: the room between "none missed" and the first tick, and beyond both ends of the scale.
 _ZERO_GAP = 0.4

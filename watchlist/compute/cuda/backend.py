@@ -40,7 +40,9 @@ class CudaBackend:
         return warp(images, matrices, size, self._device)
 
     def pixels(self, image: Image) -> Pixels:
-        return download([image])[0] if isinstance(image, torch.Tensor) else np.asarray(image)
+        if isinstance(image, torch.Tensor):
+            return download([image])[0]
+        return np.asarray(image[:, :])
 
     def network(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> Network:
         model, limits = onnx.load(graph), limits_for(side)

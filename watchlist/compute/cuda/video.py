@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 import torch
 from av.codec.hwaccel import HWAccel
-from numpy.typing import NDArray
 from torch.nn import functional
 
+from watchlist.compute.backend import Image, Thumbnail
 from watchlist.compute.cpu import video
 from watchlist.compute.cpu.frame import DecodedFrame
 from watchlist.compute.cuda.memory import download, upload
@@ -62,16 +62,20 @@ class CardFrame:
         tint = offset.addcmul(chroma[..., :1], per_u).addcmul_(chroma[..., 1:], per_v)
         luma = self._plane(0).float().view(raw.height // 2, 2, raw.width // 2, 2, 1)
         pixels = tint.add(luma, alpha=gain).clamp_(0, 255).to(torch.uint8)
-        upright = pixels.reshape(raw.height, raw.width, 3)
-        return upright.rot90(turns) if (turns := round(raw.rotation / 90)) else upright
+        stored = pixels.reshape(raw.height, raw.width, 3)
+        return stored.rot90(self.decoded.turns) if self.decoded.turns else stored
 
-    def thumbnail(self) -> NDArray[np.uint8]:
+    def lazy_image(self) -> Image:
+        """On the card the whole picture is cheap. Off it, only the parts that are read go up."""
+        return self.image() if self.in_place else self.decoded.lazy_image()
+
+    def thumbnail(self) -> Thumbnail:
         """A small grey copy, in main memory."""
         if not self.in_place:
             return self.decoded.thumbnail()
         luma, size = self._plane(0).float()[None, None], self.decoded.thumbnail_size[::-1]
         small = functional.interpolate(luma, size, mode="bilinear")
-        return download([small[0, 0].round_().to(torch.uint8)])[0]
+        return download([small[0, 0].round_().to(torch.uint8).rot90(self.decoded.turns)])[0]
 
     def _plane(self, index: int) -> torch.Tensor:
         # Given the plane itself, PyTorch would name a stream, which PyAV refuses.

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from watchlist.arrays import Ints
 from watchlist.eval.detector.hits import Hits, centres, sides
 from watchlist.eval.detector.window import SIDE, STEP
-from watchlist.vision.faces import overlap
+from watchlist.vision.detect import non_maxima_suppressed
 
 
 def neighbours(first: Hits, second: Hits, distance: int) -> tuple[Ints, Ints, Ints]:
@@ -47,12 +47,7 @@ def threshold(hits: Hits, distance: int, count: int) -> Hits:
 
 def eliminate_overlaps(hits: Hits, tolerance: float = 0) -> Hits:
     """Drop each hit that shares more than `tolerance` of the smaller box with a better one."""
-    hits = hits.ranked()
-    kept = np.ones(len(hits), bool)
-    for index, box in enumerate(hits.xyxy):
-        if kept[index]:
-            kept[index + 1 :] &= overlap(box[None], hits.xyxy[index + 1 :])[0] <= tolerance
-    return hits[kept]
+    return hits[non_maxima_suppressed(hits.xyxy, hits.score, tolerance)]
 
 
 def vote(parts: Sequence[Hits], distance: int, needed: int) -> Hits:

@@ -11,11 +11,11 @@ from watchlist.eval.detector.hits import Hits
 from watchlist.eval.detector.merge import eliminate_overlaps, vote
 from watchlist.eval.detector.system import Search, System
 from watchlist.eval.detector.window import resized
-from watchlist.vision.detect import Detector
+from watchlist.vision.detect import SAME_FACE_OVERLAP, Detector
 
 _SWEEP = tuple(step / 100 for step in range(95, 25, -5))
+# Two searches agree on a face within this many of the paper's steps, as in its System 11.
 _DISTANCE = 2
-_TOLERANCE = 0.55
 
 
 def yunet_systems(detector: Detector, sides: Sequence[int], arbitration: bool) -> list[System]:
@@ -45,7 +45,7 @@ def yunet_systems(detector: Detector, sides: Sequence[int], arbitration: bool) -
 
 
 def _agreed(needed: int, parts: Sequence[Hits]) -> Hits:
-    return eliminate_overlaps(vote(parts, _DISTANCE, needed), _TOLERANCE)
+    return eliminate_overlaps(vote(parts, _DISTANCE, needed), SAME_FACE_OVERLAP)
 
 
 def _in_frame(detector: Detector, side: int, image: Pixels) -> list[Hits]:

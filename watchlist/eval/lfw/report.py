@@ -16,6 +16,7 @@ from watchlist.eval.page import Page
 from watchlist.text import counted
 
 _INCHES = (11, 8)
+_ROW_GAP = {"hspace": 0.08}
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 _COLOURS = {"cos": "#56b4e9", "lda": "#009e73", "evm": "#d55e00", "daemon": "#222222"}
 # In points. Each line is thinner than those under it, so that equal curves all show.
@@ -36,21 +37,27 @@ def write_page(report: Row, title: str, path: Path) -> None:
     page.paragraph(
         f"Of {report['people']:,} people, {report['listed']:,} were put on a list, and the others "
         "are strangers. Each method must name the listed people in new photos, and raise no alarm "
-        f"for the strangers. The embedder is {report['encoder']}. No face was found in "
-        f"{counted(report['undetected'], 'photo')}; such a probe is a miss if it is a listed "
-        "person's. The protocol is from Günther, Cruz, Rudd and Boult, \"Toward Open-Set Face "
-        'Recognition" (2017).'
+        f"for the strangers. The embedder is {report['encoder']}. The protocol is from Günther, "
+        'Cruz, Rudd and Boult, "Toward Open-Set Face Recognition" (2017).'
     )
     if "variants" in report:
         part = "" if report["complete"] else " This is a part of it, so its figures are its own."
         page.paragraph(
             "LFW is Labeled Faces in the Wild, by Huang, Ramesh, Berg and Learned-Miller." + part
         )
-    page.section("The photos")
+    undetected = (
+        f"No face was found in {counted(report['undetected'], 'photo')}. Such a probe counts as a "
+        "miss if it is a listed person's, and raises no alarm if it is a stranger's."
+    )
+    page.section("The photos", undetected if report["undetected"] else "")
     page.terms(photo_sets(report))
     page.section("The measures")
     page.terms(MEASURES)
-    page.section("The methods")
+    page.section(
+        "The methods",
+        "The embedder turns a face into a vector, its embedding. A template is a listed person's "
+        "vector, which probes are compared with.",
+    )
     page.terms({r["method"]: METHODS[r["method"]] for r in report["results"]} | TEMPLATES)
 
     page.section("Misses by method", f"{misses.EXPLANATION} This is the paper's figure 3.")
@@ -70,7 +77,7 @@ def write_page(report: Row, title: str, path: Path) -> None:
 
 def _compare_methods(report: Row) -> Figure:
     figure = Figure(_INCHES, layout="constrained")
-    open_sets, (by_rank, one_to_one) = figure.subplots(2, 2)
+    open_sets, (by_rank, one_to_one) = figure.subplots(2, 2, gridspec_kw=_ROW_GAP)
     titles = {"O1": "Strangers seen in training (O1)", "O2": "Strangers never seen (O2)"}
     for axes, (probes, title) in zip(open_sets, titles.items(), strict=True):
         if lines := _by_method(row for row in report["results"] if row["probes"] == probes):
@@ -90,7 +97,9 @@ def _compare_methods(report: Row) -> Figure:
 def _compare_parameters(report: Row) -> Figure:
     figure = Figure(_INCHES, layout="constrained")
     symbols = {"alpha": "α", "tau": "τ"}
-    for (name, symbol), (left, right) in zip(symbols.items(), figure.subplots(2, 2), strict=True):
+    for (name, symbol), (left, right) in zip(
+        symbols.items(), figure.subplots(2, 2, gridspec_kw=_ROW_GAP), strict=True
+    ):
         rows = report["sweeps"][name]
         colours = colormaps["viridis_r"](np.linspace(0.1, 1, len(rows)))
         lines = [

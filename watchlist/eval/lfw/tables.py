@@ -20,7 +20,7 @@ METHODS = {
     "lda": "Cosine similarity after linear discriminant analysis, fitted to the training photos.",
     "evm": "The Extreme Value Machine. For each template it fits a Weibull distribution to the τ "
     "smallest distances to other people's training photos, each multiplied by α.",
-    "daemon": "The rule that `watchlist` itself uses, with its profile.",
+    "daemon": "The rule that the watchlist daemon itself uses.",
 }
 TEMPLATES = {
     "avg": "A person's gallery photos are averaged into one template.",
