@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from watchlist.settings import Settings
 from watchlist.settings.base import Section
 
 SYSTEM_FILE = Path("/etc/watchlist/config.yaml")
+_MACHINE_ZONE = os.environ.get("TZ")
 _QUOTE = "put quotes around a value that starts with * or !"
 
 
@@ -32,7 +34,10 @@ class Config:
 
 
 def load_config(**flags: object) -> Config:
-    """Flags that are not None override the environment, which overrides the file."""
+    """Flags that are not None override the environment, which overrides the file.
+
+    From then on, the whole process's local time is that of the `timezone` setting.
+    """
     home, named, models = (_path(f"WATCHLIST_{name}") for name in ("HOME", "CONFIG", "MODELS"))
     usual = [home] if home else [SYSTEM_FILE.parent, user_config_path("watchlist")]
     file = named or next((f for folder in usual if (f := folder / "config.yaml").exists()), None)
@@ -48,8 +53,19 @@ def load_config(**flags: object) -> Config:
     except ValidationError as error:
         problems = "; ".join(_explain(problem) for problem in error.errors()[:3])
         raise ConfigError(f"{file or 'settings'}: {problems}") from None
+    _keep_time_in(settings.timezone or _MACHINE_ZONE)
     cache = home / "cache" if home else user_cache_path("watchlist")
     return Config(settings, file, home or user_data_path("watchlist"), cache)
+
+
+def _keep_time_in(zone: str | None) -> None:
+    if zone == os.environ.get("TZ"):
+        return
+    if zone is None:
+        del os.environ["TZ"]
+    else:
+        os.environ["TZ"] = zone
+    time.tzset()
 
 
 def _path(variable: str) -> Path | None:
@@ -84,6 +100,8 @@ def _read(file: Path) -> dict[str, Any]:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         problem = re.sub(r"alias '.*", f"alias; {_QUOTE}", error.problem or "")
         raise ConfigError(f"{file}, line {line}: {problem}") from None
+    except RecursionError:
+        raise ConfigError(f"{file}: its lists or sections are nested too deeply") from None
     except yaml.YAMLError:
         raise ConfigError(f"{file}: not plain text; save it as UTF-8") from None
     if not isinstance(values, dict):

@@ -1,5 +1,7 @@
 """Names a video source, and keeps its password out of everything that is shown."""
 
+import math
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +15,7 @@ _CAMERA_PATH = re.compile(r"/dev/(video\d|v4l/)")
 _URL = re.compile(
     r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<login>[^/?]*:.*|[^/?]*)@)?(?P<rest>.*)", re.DOTALL
 )
+_HOST = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?(?=[/?#]|\Z)")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,16 @@ class Source:
     name: str
     kind: Literal["file", "stream", "device"]
     location: str = field(repr=False)
+    rotate: int = 0
+    """Degrees by which to turn the picture clockwise."""
+    aspect: float | None = None
+    """The picture's true width over its height, before it is turned."""
+    transport: Literal["auto", "tcp", "udp"] = "auto"
+    ca_file: Path | None = None
+    size: tuple[int, int] | None = None
+    """The width and height to ask of a local camera."""
+    start_s: float = 0
+    """A file is read from the key frame at or before this offset."""
 
     @property
     def live(self) -> bool:
@@ -29,37 +42,68 @@ class Source:
         return self.kind != "file"
 
 
+@dataclass
+class Demand:
+    """Which of a live source's frames are wanted. Its reader changes this while it is decoded.
+
+    Times are those of `time.monotonic`.
+    """
+
+    period_s: float = 0.0
+    """The time between the frames that will be used."""
+    still_until: float = -math.inf
+    """A sub-stream vouches until then that nothing moves. If it fails, its word runs out."""
+    awake_until: float = -math.inf
+    replaying: bool = False
+    """Set by the decoder while it gives the frames that it held back."""
+
+    def rests(self, now: float) -> bool:
+        """Whether packets may be held instead of decoded."""
+        return self.awake_until < now < self.still_until
+
+
 def parse_source(
     text: str, login: tuple[str, str] | None = None, may_be_unplugged: bool = False
 ) -> Source:
-    """Read a path, URL or camera number. `login` is a user and password, taken literally."""
-    if url := _URL.fullmatch(text):
+    """Read a path, URL or camera number. `login` is a user and password, taken literally.
+
+    A stream is named by its host and port alone: any other part of a URL may hold a password.
+    """
+    if url := _URL.fullmatch(text.strip()):
         return _stream(url["scheme"].lower(), url["login"], url["rest"], login)
     path = Path(text)
-    if text.isdecimal() and not path.exists():
+    if re.fullmatch(r"\d{1,3}", text) and not path.exists():
         path = Path(f"/dev/video{text}")
-    if path.is_char_device() or (may_be_unplugged and _CAMERA_PATH.match(str(path))):
+    # Unlike Path's own tests, these do not raise an error that quotes an overlong URL.
+    if os.path.isfile(path):  # noqa: PTH113
+        return Source(path.name, "file", str(path.absolute()))
+    is_device = os.path.exists(path) and path.is_char_device()  # noqa: PTH110
+    if is_device or (may_be_unplugged and _CAMERA_PATH.match(str(path))):
         return Source(path.name, "device", str(path))
-    if not path.is_file():
-        # A URL with a mistyped scheme ends up here, password and all.
-        raise VideoError(f"{re.sub(r'(?s)^.*@', '...@', str(path))}: no such video file or camera")
-    return Source(path.name, "file", str(path.absolute()))
+    raise VideoError(_missing(path))
+
+
+def _missing(path: Path) -> str:
+    """A mistyped URL ends up here, so only what is plainly the name of a file is repeated."""
+    first_missing = next((p for p in reversed(path.parents) if not os.path.isdir(p)), path)  # noqa: PTH112
+    shown = first_missing.parent / re.split(r"[:@?=&;\\]", first_missing.name)[0]
+    if shown == path:
+        return f"{path}: no such video file or camera"
+    return f"{shown}...: no such video file or camera; a URL starts as in rtsp:// or http://"
 
 
 def _stream(scheme: str, typed: str | None, rest: str, login: tuple[str, str] | None) -> Source:
     if scheme not in _SCHEMES:
         raise VideoError(f"{scheme}:// is not a stream type; use one of {', '.join(_SCHEMES)}")
-    if typed and re.fullmatch(r"[^:]*:\d+/.*", typed):
+    if typed and re.fullmatch(r"[^:]*:\d+[/?].*", typed, re.DOTALL):
         raise VideoError(
             "a URL has both '/' and '@' after a number, which may be a port or a password: "
             "write a password's '/' as %2F, or a path's '@' as %40"
         )
+    if not (host := _HOST.match(rest)):
+        raise VideoError(f"a URL needs a host, as in {scheme}://HOST:PORT/PATH")
     if typed and not login:
         user, _, password = typed.partition(":")
         login = unquote(user), unquote(password)
     prefix = ":".join(quote(part, safe="") for part in login) + "@" if login else ""
-    # Some cameras take the password in the query, or as key=value in the path.
-    name = re.sub(r"/[^/]*[=&;].*", "", rest.partition("?")[0]).rstrip("/")
-    if not name or name.startswith("/"):
-        raise VideoError(f"a {scheme}:// URL has no host")
-    return Source(name, "stream", f"{scheme}://{prefix}{rest}")
+    return Source(host[0], "stream", f"{scheme}://{prefix}{rest}")

@@ -3,12 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
+from watchlist.compute.clock import Sampler
 from watchlist.compute.source import Source, parse_source
-from watchlist.errors import ConfigError
+from watchlist.errors import ConfigError, VideoError
+from watchlist.recognition.observe import Observer
+from watchlist.recognition.passages import Passages
+from watchlist.recognition.watcher import Watcher
 from watchlist.settings import Settings
 from watchlist.settings.cameras import Camera, Hours
-from watchlist.text import folded
+from watchlist.store.posts import Origin
+from watchlist.text import counted, folded
+from watchlist.vision.track import Tracker
+
+
+class EmptyShard(ConfigError):
+    """There are fewer cameras than shards, and none is left for this one."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,20 @@ class CameraPlan:
     ignore_zones: tuple[tuple[float, float, float, float], ...] = ()
     hours: tuple[Hours, ...] = ()
     lists: tuple[str, ...] = ()
+    sub_stream: Source | None = None
+    origin: Origin = "command line"
+
+    def recognisers(self) -> tuple[Observer, Watcher]:
+        """What `observe` and `decide` remember of this camera, with nobody seen yet."""
+        tracker = Tracker(Sampler(self.fps).period_s)
+        observer = Observer(tracker, self.min_face, self.ignore_zones)
+        return observer, Watcher(Passages(self.passage_gap_s, tracker.lost_after_s), self.lists)
+
+    def on_duty(self, moment: datetime) -> bool:
+        """Whether this local time is within the camera's hours. A file has none."""
+        if not (self.hours and self.source.live):
+            return True
+        return any(span.include(moment) for span in self.hours)
 
 
 def plan_cameras(
@@ -39,23 +64,55 @@ def plan_cameras(
         raise ConfigError("name a video file, URL or camera, or list cameras in the config file")
     index, shards = shard
     chosen = sorted(sources or configured) if shards > 1 else list(sources or configured)
-    plans, names = [], Counter[str]()
+    if index >= len(chosen):
+        raise EmptyShard(
+            f"shard {index}/{shards} is empty: {counted(len(chosen), 'camera')} cannot fill "
+            f"{shards} shards"
+        )
+    plans, uses = [], Counter[str]()
     for text in chosen[index::shards]:
-        camera = configured.get(text)
-        plan = _plan(settings, camera or Camera(name="unnamed", url=text), fps, bool(camera))
-        name = camera.name if camera else plan.source.name
-        names[name] += 1
-        name += f" ({names[name]})" * (names[name] > 1)
-        plans.append(replace(plan, source=replace(plan.source, name=name)))
+        if camera := configured.get(text):
+            plan = _configured(settings, camera, fps)
+            plan = replace(plan, origin="shard" if shards > 1 else "config")
+        else:
+            plan = _plan(settings, Camera(name="unnamed", url=text), parse_source(text), fps)
+        name = plan.source.name
+        uses[name] += 1
+        if uses[name] > 1:
+            plan = replace(plan, source=replace(plan.source, name=f"{name} ({uses[name]})"))
+        plans.append(plan)
     return plans
 
 
-def _plan(settings: Settings, camera: Camera, fps: float | None, configured: bool) -> CameraPlan:
+def _configured(settings: Settings, camera: Camera, fps: float | None) -> CameraPlan:
     password = camera.password.reveal() if camera.password else ""
     login = (camera.user, password) if camera.user else None
+    ca_file = camera.ca_file.expanduser() if camera.ca_file else None
+
+    def source(setting: str, url: str) -> Source:
+        try:
+            parsed = parse_source(url, login, may_be_unplugged=True)
+        except VideoError as error:
+            raise VideoError(f"the {setting} of camera {camera.name}: {error}") from None
+        return replace(parsed, name=camera.name, transport=camera.transport, ca_file=ca_file)
+
+    main = source("url", camera.url)
+    main = replace(main, rotate=camera.rotate, aspect=camera.aspect, size=camera.size)
+    plan = _plan(settings, camera, main, fps)
+    if not camera.motion_url:
+        return plan
+    sub_stream = source("motion_url", camera.motion_url)
+    if not (main.live and sub_stream.live):
+        raise ConfigError(f"camera {camera.name}: motion_url is for live cameras, not for files")
+    return replace(plan, sub_stream=sub_stream)
+
+
+def _plan(settings: Settings, camera: Camera, source: Source, fps: float | None) -> CameraPlan:
+    if fps is None:
+        fps = settings.fps if camera.fps is None else camera.fps
     return CameraPlan(
-        parse_source(camera.url, login, may_be_unplugged=configured),
-        next(value for value in (fps, camera.fps, settings.fps) if value is not None),
+        source,
+        fps,
         camera.min_face or settings.min_face,
         settings.passage_gap_s,
         camera.ignore_zones,

@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from watchlist.settings.base import Positive, Section
+from watchlist.settings.base import Positive, Section, TimeZone
 from watchlist.settings.cameras import Camera, Detection, FacePixels, Fps
-from watchlist.settings.daemon import Delivery, Metrics, Review
+from watchlist.settings.daemon import Delivery, MetricsSettings, ReviewSettings
 from watchlist.settings.store import Redis, Retention
 
 BackendName = Literal["auto", "cpu", "tensorrt", "torch"]
@@ -20,13 +20,14 @@ class Settings(Section):
     fps: Fps = 10
     min_face: FacePixels = 16
     passage_gap_s: Positive = 10
+    timezone: TimeZone | None = None
     models: Path | None = None
     backend: BackendName = "auto"
     cameras: tuple[Camera, ...] = ()
     detection: Detection = Field(default_factory=Detection)
     redis: Redis = Field(default_factory=Redis)
-    metrics: Metrics = Field(default_factory=Metrics)
-    review: Review = Field(default_factory=Review)
+    metrics: MetricsSettings = Field(default_factory=MetricsSettings)
+    review: ReviewSettings = Field(default_factory=ReviewSettings)
     retention: Retention = Field(default_factory=Retention)
     delivery: Delivery = Field(default_factory=Delivery)
 

@@ -2,13 +2,10 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Any, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from watchlist.settings.base import Label, Secret, Section
 
@@ -19,7 +16,7 @@ _HOURS = re.compile(rf"(?:({_DAY})(?: ?[-–] ?({_DAY}))? )?{_TIME} ?[-–] ?{_T
 
 
 class Hours(Section):
-    """Written as `08:00-18:00` or `mon-fri 22:00-06:00`, in the machine's time zone."""
+    """Written as `08:00-18:00` or `mon-fri 22:00-06:00`, in the site's time zone."""
 
     days: tuple[int, ...]
     start_minute: int
@@ -48,6 +45,26 @@ def _box(zone: tuple[float, float, float, float]) -> tuple[float, float, float, 
     return zone
 
 
+def _quarter_turns(degrees: int) -> int:
+    if degrees % 90:
+        raise ValueError("write 90, 180 or 270, in degrees clockwise")
+    return degrees % 360
+
+
+def _ratio(value: Any) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?[:/x] ?([1-9]\d*)", str(value).strip())
+    # Beyond this it is a typing error, which would stretch every frame to a ruinous size.
+    if not match or not 1 / 8 <= (ratio := float(match[1]) / int(match[2])) <= 8:
+        raise ValueError("write the picture's true shape as WIDTH:HEIGHT, such as 16:9")
+    return ratio
+
+
+def _width_and_height(value: Any) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d+) ?[xX×] ?([1-9]\d+)", str(value).strip())):
+        raise ValueError("write a size as WIDTHxHEIGHT, such as 1280x720")
+    return int(match[1]), int(match[2])
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Zone = Annotated[tuple[Share, Share, Share, Share], AfterValidator(_box)]
 Fps = Annotated[float, Field(ge=0)]
@@ -61,6 +78,12 @@ class Camera(Section):
     url: str = Field(repr=False)
     user: str | None = None
     password: Secret | None = None
+    motion_url: str | None = Field(default=None, repr=False)
+    transport: Literal["auto", "tcp", "udp"] = "auto"
+    ca_file: Path | None = None
+    size: Annotated[tuple[int, int], BeforeValidator(_width_and_height)] | None = None
+    rotate: Annotated[int, AfterValidator(_quarter_turns)] = 0
+    aspect: Annotated[float, BeforeValidator(_ratio)] | None = None
     fps: Fps | None = None
     min_face: FacePixels | None = None
     ignore_zones: tuple[Zone, ...] = ()
@@ -78,4 +101,4 @@ class Detection(Section):
     """The face detector."""
 
     min_score: float = Field(default=0.6, gt=0, lt=1)
-    side: int = Field(default=960, ge=160, le=4096)
+    side: int | None = Field(default=None, ge=160, le=4096)

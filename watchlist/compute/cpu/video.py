@@ -12,7 +12,7 @@ from av.container import InputContainer
 from watchlist.arrays import Pixels
 from watchlist.compute.clock import Backlog, Offsets
 from watchlist.compute.cpu.frame import DecodedFrame
-from watchlist.compute.source import Source
+from watchlist.compute.source import Demand, Source
 from watchlist.errors import VideoError
 from watchlist.text import counted
 
@@ -24,7 +24,9 @@ _CLOCK = Fraction(1, 90_000)
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "h264", "hevc"}
 
 
-def decode(source: Source, hardware: HWAccel | None = None) -> Iterator[DecodedFrame]:
+def decode(
+    source: Source, hardware: HWAccel | None = None, demand: Demand | None = None
+) -> Iterator[DecodedFrame]:
     """Yield a source's frames. A damaged file yields what it can, and then raises."""
     try:
         with _open(source, hardware) as container:
@@ -50,7 +52,7 @@ def _frames(container: InputContainer, source: Source) -> Iterator[DecodedFrame]
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream):
         raise VideoError(f"{source.name}: there is no video in it")
-    stream.thread_count = 1
+    stream.cctx.thread_count = 1
     offsets, backlog = Offsets(1 / float(stream.guessed_rate or 25)), Backlog()
     aspect = float(stream.sample_aspect_ratio or 1)
     untimed = source.live and container.format.name in _UNTIMED_FORMATS
@@ -72,7 +74,10 @@ def _frames(container: InputContainer, source: Source) -> Iterator[DecodedFrame]
             offset = offsets.next(time.monotonic() if untimed else frame.time)
             if paced:
                 time.sleep(min(max(started + offset - time.monotonic(), 0), 1))
-            yield DecodedFrame(offset, time.time() - backlog.late_s, skipped, frame, aspect)
+            if source.aspect:
+                aspect = source.aspect * frame.height / frame.width
+            captured = time.time() - backlog.late_s
+            yield DecodedFrame(offset, captured, skipped, frame, aspect, source.rotate)
             skipped = 0
     if offsets.last_s < 0:
         raise VideoError(f"{source.name}: no frame could be decoded")
@@ -97,13 +102,14 @@ class VideoWriter:
         # x264's AVX-512 rate control gives the same frames different bytes from run to run.
         options["x264-params"] = "cpu-independent=1"
         self._stream = self._container.add_stream("libx264", options=options)
-        self._stream.codec_context.time_base = _CLOCK
+        self._stream.cctx.time_base = _CLOCK
         self._started = False
 
     def write(self, pixels: Pixels, offset_s: float) -> None:
         """Append a frame. Offsets must increase."""
         if not self._started:
-            self._stream.height, self._stream.width = (side // 2 * 2 for side in pixels.shape[:2])
+            encoder = self._stream.cctx
+            encoder.height, encoder.width = (side // 2 * 2 for side in pixels.shape[:2])
             self._started = True
         frame = av.VideoFrame.from_ndarray(pixels, format="bgr24")
         frame.pts, frame.time_base = round(offset_s / _CLOCK), _CLOCK
