@@ -66,24 +66,27 @@ def test_faces_and_alarms_are_kept_only_for_their_time(site, store, entry):
 @pytest.mark.parametrize("how", ["remove", "expire"])
 def test_erasure_leaves_no_byte_of_the_person(site, store, entry, how, monkeypatch):
     enlist(store, vectors(1, seed=1), ["Someone Else"])
-    stored, box = raised(store, entry, b"camera-face"), outbox.Outbox(store, "desk", 1)
+    raised(store, entry, b"camera-face")
+    box = outbox.Outbox(store, "desk", 1)
     box.subscribe("0")
-    box.give_up(next(box.due()), stored, "refused-by-desk")
+    box.give_up(next(box.due()), "refused-by-desk")
     store.spool.put(alarm(entry), b"spooled-face")
     traces = [b"Zebedee", b"zebedee", vectors(1).tobytes(), b"listed-photo", b"camera-face"]
-    traces += [b"spooled-face", b"refused-by-desk"]
+    traces += [b"spooled-face"]
     assert all(trace in site.stored_bytes() for trace in traces)
 
     if how == "remove":
         erasure.remove(store, entry.id, "ann")
     else:
         monkeypatch.setattr(time, "time", lambda: entry.expires)
+        store.clock.trust()
         erasure.purge(store)
     alarms.record(store, alarm(entry), b"late-face")
 
     assert [trace for trace in [*traces, b"late-face"] if trace in site.stored_bytes()] == []
     assert b"Someone Else" in site.stored_bytes()
-    assert [case.public()["person"] for case in alarms.history(store)] == [None, None]
+    assert [case.public()["person"] for case in alarms.history(store)] == [None] * 3
+    assert outbox.dead_letter_count(store) == 1
     assert [r["action"] for r in audit.read(store) if audit.names(r, entry.id)] == [
         "add",
         how,

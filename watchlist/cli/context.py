@@ -5,14 +5,15 @@ import pwd
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
+from watchlist.cli.output import note
 from watchlist.config import Config, load_config
-from watchlist.errors import WatchlistError
+from watchlist.errors import StoreError, WatchlistError
 from watchlist.settings import BackendName
-from watchlist.store import alarms, entries, erasure
+from watchlist.store import entries, erasure
 from watchlist.store.store import Store, Unavailable
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def _complete_name(incomplete: str) -> list[str]:
     return []
 
 
+_BACKENDS = ", ".join(get_args(BackendName))
+
 Far = Annotated[
     float | None,
     typer.Option(
@@ -46,19 +49,27 @@ Far = Annotated[
     ),
 ]
 BackendChoice = Annotated[
-    BackendName | None, typer.Option(help="What computes.", show_default="auto")
+    BackendName | None,
+    typer.Option(metavar="NAME", help=f"What computes: {_BACKENDS}.", show_default="auto"),
 ]
 Person = Annotated[
-    str, typer.Argument(help="A listed name, or an id.", autocompletion=_complete_name)
+    str,
+    typer.Argument(
+        metavar="PERSON", help="A listed name, id or ref.", autocompletion=_complete_name
+    ),
 ]
 
 
-def open_store(config: Config | None = None) -> Store:
-    """Open the store, and first do what a stopped daemon has left undone."""
+def open_store(config: Config | None = None, *, write: bool = False) -> Store:
+    """Open the store. To `write`, first do what a stopped daemon has left undone."""
     store = Store(config or load_config())
-    for _ in alarms.drain_spool(store):
-        pass
-    erasure.purge(store)
+    if loss := store.loss():
+        note(f"warning: {loss}")
+    if write:
+        try:
+            erasure.catch_up(store)
+        except StoreError as error:  # Erasure that is still owed is no reason to refuse a change.
+            note(f"warning: {error}")
     return store
 
 

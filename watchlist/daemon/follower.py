@@ -1,6 +1,7 @@
 """Keeps a daemon's matcher in step with the store."""
 
 from watchlist.daemon.metrics import Metrics
+from watchlist.errors import StoreError
 from watchlist.gallery.evm import psi
 from watchlist.gallery.matcher import Matcher
 from watchlist.recognition.views import RULE
@@ -24,9 +25,19 @@ class Follower:
         return self._mirror.version
 
     def follow(self) -> None:
-        """Catch up with the list, the profile and `far`."""
+        """Catch up with the list, the profile and `far`.
+
+        Raises `ModelError` if the list is now another encoder's, and `StoreError` for as long as
+        the store has lost data. The matcher then keeps the people that it knew.
+        """
         if self._mirror.refresh() or self.matcher.far != self.far:
             self.matcher = self._new_matcher()
+        if self._mirror.loss:
+            raise StoreError(self._mirror.loss)
+
+    def labels(self, entry_id: str) -> tuple[str | None, list[str]] | None:
+        """An entry's ref and lists, from memory. None if it is not listed."""
+        return self._mirror.labels(entry_id)
 
     def _new_matcher(self) -> Matcher:
         mirror, metrics = self._mirror, self._metrics

@@ -3,10 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
 from watchlist.settings.base import Address, Positive, Secret, Section
 
@@ -19,6 +16,7 @@ class Redis(Section):
     ca_file: Path | None = None
     sentinels: tuple[Address, ...] = ()
     idle_minutes: Positive = 10
+    rewrite_files: bool = True
 
     @model_validator(mode="after")
     def _needs_url(self) -> Self:

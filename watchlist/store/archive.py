@@ -6,6 +6,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -49,7 +50,7 @@ def export(store: Store, path: Path, author: str, person: Entry | None = None) -
                 if not person or case.alarm.entry == person.id:
                     if face := alarms.face(store, case.alarm):
                         archive.writestr(f"alarms/{case.alarm.id}.jpg", face)
-                    yield {"alarm": vars(case.alarm), "review": vars(case.review)}
+                    yield {"alarm": vars(case.alarm), "review": asdict(case.review)}
 
         encoder = entries.encoder(store)
         write_lines("manifest", [{"format": FORMAT, "encoder": encoder, "whole": not person}])
@@ -158,7 +159,7 @@ def _restore_entries(store: Store, archive: _Archive, batch: list[Entry], author
     missing: list[Entry] = []
 
     def change(pipe: Redis) -> dict[str, Any] | None:
-        present = entries.by_ids(store, [entry.id for entry in batch])
+        present = entries.including_expired(store, [entry.id for entry in batch])
         missing[:] = [entry for entry in batch if entry.id not in present]
         for entry in missing:
             photos = archive.photos(entry)

@@ -1,21 +1,22 @@
 """Erases people, and whatever has outlived its retention, from Redis and from its files."""
 
-import logging
-import time
-from collections.abc import Callable, Sequence
+import hashlib
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Any
 
-from redis import Redis, ResponseError
+from watchlist.errors import EntryError
+from watchlist.store import alarms, entries, keys, outbox
+from watchlist.store.records import Entry
+from watchlist.store.removals import photo_mark
+from watchlist.store.scrub import mark as mark
+from watchlist.store.scrub import scrub as scrub
+from watchlist.store.store import Store, Writes
+from watchlist.text import clean_label, folded
 
-from watchlist.errors import StoreError
-from watchlist.store import entries, keys
-from watchlist.store.records import Alarm
-from watchlist.store.store import Store, announce
-
-log = logging.getLogger(__name__)
-_AT_ONCE = 500
+_AT_ONCE = 500  # In one transaction. More would hold up the daemon's alarms for longer.
+_SHORTEST_NAME_PART = 3  # Shorter ones, such as "de", are also ordinary words.
 
 
 @dataclass(frozen=True)
@@ -27,115 +28,129 @@ class Purged:
     alarms: int
 
 
-def remove(store: Store, entry_id: str, author: str) -> None:
+def remove(store: Store, entry_id: str, author: str, reason: str | None = None) -> None:
     """Erase a person. Their alarms stay, without name or face."""
-    _erase(store, lambda: [entry_id], author, "remove")
+    remove_many(store, [entry_id], author, reason)
+
+
+def remove_many(store: Store, ids: Sequence[str], author: str, reason: str | None = None) -> int:
+    """Erase people, with one rewrite of the server's files. Returns how many there were."""
+    try:
+        reason = None if reason is None else clean_label(reason)
+    except ValueError as error:
+        raise EntryError(f"the reason {error}") from None
+    erased = 0
+    for start in range(0, len(ids), _AT_ONCE):
+        batch = ids[start : start + _AT_ONCE]
+        erased += _erase(store, batch.__iter__, author, "remove", reason)
     scrub(store)
+    return erased
+
+
+def photos_removed(pipe: Writes, photo_ids: Collection[str]) -> dict[str, Any]:
+    """Note that photos were erased. Returns the audit details that keep a restore from undoing it."""
+    if not photo_ids:
+        return {}
+    mark(pipe)
+    return {"removed": sorted(map(photo_mark, photo_ids))}
+
+
+def catch_up(store: Store) -> Purged:
+    """Do what a stopped daemon has left undone: store its spooled alarms, and purge."""
+    _drain(store)
+    return purge(store)
 
 
 def purge(store: Store) -> Purged:
     """Erase expired entries, old faces and old alarms. Costs little when nothing is due."""
-    now = time.time()
+    store.share_clock()
+    now = store.now()
 
     def due(key: str) -> list[str]:
         return [member.decode() for member in store.redis.zrangebyscore(key, 0, now, 0, _AT_ONCE)]
 
-    expired = faces = alarms = 0
+    expired = faces = dropped = 0
     while due(keys.EXPIRY):
         expired += _erase(store, lambda: due(keys.EXPIRY), "watchlist", "expire")
     while members := due(keys.FACE_EXPIRY):
         pipe = store.redis.pipeline()
-        for member in members:
-            entry, alarm = member.split("/")
-            pipe.hdel(keys.faces(entry), alarm)
-        mark(pipe.zrem(keys.FACE_EXPIRY, *members))
+        alarms.drop_faces(pipe, members)
+        mark(pipe)
         faces += sum(pipe.execute()[: len(members)])
     cutoff = now - store.retention.alarm_days * 86400
-    while dropped := _drop_alarms(store, cutoff, _AT_ONCE if alarms else 1):
-        alarms += dropped
+    while old := alarms.older_than(store, cutoff, _AT_ONCE):
+        pipe = store.redis.pipeline()
+        alarms.drop(pipe, old)
+        _drop_dead_letters(store, pipe, {alarm.id for alarm in old})
+        mark(pipe)
+        pipe.execute()
+        dropped += len(old)
+    outbox.trim(store, cutoff)
+    store.spool.drop_damaged(before=now - store.retention.face_days * 86400)
     scrub(store)
-    return Purged(expired, faces, alarms)
+    return Purged(expired, faces, dropped)
 
 
-def _erase(store: Store, choose: Callable[[], Sequence[str]], author: str, action: str) -> int:
+def ref_digest(entry_id: str, ref: str) -> str:
+    """What is kept of an erased entry's ref: it confirms a ref, and does not show one."""
+    return hashlib.sha256(f"{entry_id} {folded(ref)}".encode()).hexdigest()[:32]
+
+
+def _erase(
+    store: Store,
+    choose: Callable[[], Iterable[str]],
+    author: str,
+    action: str,
+    reason: str | None = None,
+) -> int:
     erased: list[str] = []
 
-    def change(pipe: Redis) -> dict[str, Any] | None:
-        ids = choose()
-        found = entries.by_ids(store, ids)
-        erased[:] = found
+    def change(pipe: Writes) -> dict[str, Any] | None:
+        ids = list(choose())
+        people = entries.including_expired(store, ids).values()
+        erased[:] = [entry.id for entry in people]
         if ids:
             pipe.zrem(keys.EXPIRY, *ids)
-        if not found:
+        if not people:
             return None
-        pipe.hdel(keys.ENTRIES, *found)
-        pipe.hdel(keys.MODELS, *found)
-        pipe.srem(keys.IGNORED, *found)
-        pipe.zrem(keys.NAMES, *map(entries.name_key, found.values()))
-        pipe.delete(*(key(id_) for id_ in found for key in (keys.photos, keys.vectors, keys.faces)))
-        _drop_dead_letters(store, pipe, set(found))
+        alarms.forget(store, pipe, people)
+        entries.drop(pipe, people)
+        for entry in people:
+            if entry.ref:
+                pipe.hset(keys.FORMER_REFS, entry.id, ref_digest(entry.id, entry.ref))
         mark(pipe)
-        announce(pipe, erased)
-        return {"entries": erased}
+        return {"entries": erased} | ({"reason": _unnamed(reason, people)} if reason else {})
 
     store.commit(author, action, change)
-    store.spool.erase(erased)
+    if store.spool.files_of(erased):
+        _drain(store)  # The alarms stay. Their faces are refused, now that the entries are gone.
+        for path in store.spool.files_of(erased):
+            path.unlink(missing_ok=True)
     return len(erased)
 
 
-def _drop_alarms(store: Store, cutoff: float, most: int) -> int:
-    page = store.redis.xrange(keys.ALARMS, count=most)
-    oldest = ((place, Alarm.load(fields[b"alarm"])) for place, fields in page)
-    old = dict(takewhile(lambda item: item[1].time < cutoff, oldest))
-    if old:
-        ids = [alarm.id for alarm in old.values()]
-        pipe = store.redis.pipeline().xdel(keys.ALARMS, *old).zrem(keys.PENDING, *ids)
-        mark(pipe.hdel(keys.ALARM_INDEX, *ids).hdel(keys.REVIEWS, *ids))
-        for alarm in old.values():
-            pipe.hdel(keys.faces(alarm.entry), alarm.id)
-        _drop_dead_letters(store, pipe, set(ids))
-        pipe.execute()
-    return len(old)
+def _drain(store: Store) -> None:
+    for _ in alarms.drain_spool(store):
+        pass
 
 
-def _drop_dead_letters(store: Store, pipe: Redis, entry_or_alarm_ids: set[str]) -> None:
+def _unnamed(reason: str, people: Iterable[Entry]) -> str:
+    """The audit log is kept for good, so it must not take a name or a ref from the reason."""
+    labels = set()
+    for entry in people:
+        parts = [
+            part for part in re.findall(r"\w+", entry.name) if len(part) >= _SHORTEST_NAME_PART
+        ]
+        labels.update([entry.name, *parts], [entry.ref] if entry.ref else [])
+    for label in sorted(labels, key=len, reverse=True):
+        if label.casefold() in reason.casefold():
+            # Only Latin letters and digits continue a word: Chinese puts no space around a name.
+            pattern = rf"(?<![a-z0-9\[]){re.escape(label)}(?![a-z0-9])"
+            reason = re.sub(pattern, "[erased]", reason, flags=re.IGNORECASE)
+    return reason
+
+
+def _drop_dead_letters(store: Store, pipe: Writes, alarm_ids: set[str]) -> None:
     for letter in store.redis.hkeys(keys.DEAD_LETTERS):
-        if entry_or_alarm_ids.intersection(letter.decode().split("/")[:2]):
+        if letter.decode().split("/")[1] in alarm_ids:
             pipe.hdel(keys.DEAD_LETTERS, letter)
-
-
-def mark(pipe: Redis) -> None:
-    """Note, with an erasure, that `scrub` is owed. A crash before it then loses nothing."""
-    pipe.incr(keys.SCRUB)
-
-
-def scrub(store: Store) -> None:
-    """If anything was erased, rewrite the append-only file, which keeps every value ever set."""
-    if not (erasures := store.redis.get(keys.SCRUB)):
-        return
-    try:
-        # A rewrite that is under way may have begun before the erasure.
-        if _settled(store.redis)["aof_enabled"]:
-            _rewrite(store.redis)
-    except ResponseError as error:
-        log.warning("Redis's files still hold erased data until they are rewritten: %s", error)
-    forget = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
-    store.redis.eval(forget, 1, keys.SCRUB, erasures)
-
-
-def _rewrite(redis: Redis) -> None:
-    try:
-        redis.bgrewriteaof()
-    except ResponseError as error:
-        if "in progress" not in str(error):  # Someone else has just begun one, which will do.
-            raise
-    if _settled(redis)["aof_last_bgrewrite_status"] != "ok":
-        raise StoreError("Redis could not rewrite its files; free disk space, then run `purge`")
-
-
-def _settled(redis: Redis) -> dict[str, Any]:
-    while True:
-        info: dict[str, Any] = redis.info("persistence")
-        if not (info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]):
-            return info
-        time.sleep(0.02)

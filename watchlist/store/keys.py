@@ -1,6 +1,6 @@
 """The layout in Redis. A change that older code cannot read needs a new FORMAT and a migration."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FORMAT = "watchlist:format"
 ENCODER = "watchlist:encoder"  # Fingerprint of the encoder that made the stored vectors.
@@ -24,7 +24,14 @@ DEAD_LETTERS = "watchlist:dead-letters"  # Hash: entry id/alarm id/receiver -> t
 
 AUDIT = "watchlist:audit"  # List of JSON records.
 AUDIT_HEAD = "watchlist:audit-head"  # The last record's number and hash.
+LOST = "watchlist:lost"  # What was found missing, until a restore or `accept-loss`.
+RECOVERED = "watchlist:recovered"  # When the last restore or `accept-loss` was.
+
 SCRUB = "watchlist:scrub"  # Counts erasures that the server's files may still hold.
+SNAPSHOTS = "watchlist:snapshots"  # Set once the server is known to have a snapshot file.
+FORMER_REFS = "watchlist:former-refs"  # Hash: erased entry's id -> salted digest of its ref.
+CLOCKS = "watchlist:clocks"  # Hash: a machine's boot id -> JSON reading of its clock.
+RULES = "watchlist:rules"  # Hash: `reviewers` or a retention setting -> its value.
 
 USERS = "watchlist:users"  # Hash: login name -> JSON.
 PAGE_SECRET = "watchlist:page-secret"  # Signs the review page's cookies.

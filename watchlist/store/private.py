@@ -1,6 +1,7 @@
 """The private server: one for each state folder, on a unix socket, started by whoever needs it."""
 
 import fcntl
+import math
 import os
 import re
 import shutil
@@ -17,7 +18,7 @@ import redis
 
 from watchlist.store import supervisor
 
-_START_S = 20
+_START_S = 20  # For the server to listen. Reading its files may take longer, and is waited for.
 # Every write is on disk before it is acknowledged, in a form that Redis and Valkey both read.
 _OPTIONS = {
     "port": "0",
@@ -74,7 +75,16 @@ def _dial(folder: Path, timeout: float | None) -> socket.socket | None:
         os.close(handle)
 
 
+def drop_leftovers(folder: Path, before: float = math.inf) -> None:
+    """Delete what rewrites that were killed have left. The server itself never does."""
+    for path in folder.rglob("temp-rewriteaof-*"):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < before:
+                path.unlink()
+
+
 def _start(folder: Path, lock: int, idle_s: float) -> None:
+    drop_leftovers(folder)
     options = [word for name, value in _OPTIONS.items() for word in (f"--{name}", value)]
     script = [sys.executable, "-I", "-S", supervisor.__file__, str(lock), str(idle_s)]
     with (folder / "log").open("w") as log:
