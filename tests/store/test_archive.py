@@ -61,4 +61,4 @@ def test_a_damaged_export_changes_nothing(filled, new_site, tmp_path, damage):
     other = new_site().store()
     with pytest.raises(DataError, match="not a whole file"):
         restore(other, path, "tester")
-    assert other.redis.keys() == [keys.FORMAT.encode()]
+    assert set(other.redis.keys()) == {keys.FORMAT.encode(), keys.CLOCKS.encode()}

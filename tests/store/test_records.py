@@ -1,6 +1,7 @@
 """Alarms, reviews, retention, erasure and the audit log."""
 
 import json
+import shutil
 import time
 
 import pytest
@@ -116,11 +117,13 @@ def test_a_changed_audit_log_fails_verification(store, tampering):
         audit.verify(store)
 
 
-def test_only_an_anchor_exposes_a_log_whose_head_was_also_cut_back(store, entry):
+def test_only_an_anchor_exposes_a_log_whose_head_was_also_cut_back(site, store, entry):
     enlist(store, vectors(1, 1))
     anchor = audit.verify(store)
     store.redis.rpop(keys.AUDIT)
     store.redis.set(keys.AUDIT_HEAD, audit.head_of(json.loads(store.redis.lindex(keys.AUDIT, 0))))
+    shutil.rmtree(site.home / "witness")
+    store = site.store()
     audit.verify(store)
     with pytest.raises(DataError, match="anchor"):
         audit.verify(store, anchor)

@@ -48,7 +48,7 @@ def remove_many(store: Store, ids: Sequence[str], author: str, reason: str | Non
 
 
 def photos_removed(pipe: Writes, photo_ids: Collection[str]) -> dict[str, Any]:
-    """Note that photos were erased. Returns the audit details that keep a restore from undoing it."""
+    """Note that photos were erased. Returns audit details that keep a restore from undoing it."""
     if not photo_ids:
         return {}
     mark(pipe)
