@@ -1,11 +1,10 @@
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.frames import frame_of
 from watchlist.arrays import unit
 from watchlist.calibration.simulate import Scene
 from watchlist.compute.source import parse_source
@@ -87,7 +86,7 @@ def test_how_frames_are_batched_changes_nothing(encoder, clip):
 
     def looks(size):
         observer = Observer()
-        shots = [CameraFrame(observer, frame.offset_s, frame.image()) for frame in frames]
+        shots = [CameraFrame.of(observer, frame.offset_s, frame) for frame in frames]
         batches = (observe(encoder, shots[i : i + size]) for i in range(0, len(shots), size))
         return np.array([v.embedding for batch in batches for s in batch for v in s.views])
 
@@ -115,7 +114,7 @@ def test_the_evidence_of_two_people_who_cross_does_not_mix(encoder, heads, turn_
         for head, x in zip(heads, places[step], strict=True):
             image[8:88, x : x + 72] = head
         image = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        return SimpleNamespace(offset_s=step / 10, image=lambda: image)
+        return frame_of(image, step / 10)
 
     seen = set()
     for look in looks_in(encoder, map(frame, range(41))):

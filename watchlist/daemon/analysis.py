@@ -31,10 +31,7 @@ class Analysis:
         """Analyse frames from any cameras together."""
         metrics = self._metrics
         with metrics.stage.labels("convert").time():
-            frames = [
-                CameraFrame(o.camera.observer, o.offset_s, o.frame and o.frame.image())
-                for o in offers
-            ]
+            frames = [CameraFrame.of(o.camera.observer, o.offset_s, o.frame) for o in offers]
         seen = observe(self._encoder, frames, self._side, lambda s: metrics.stage.labels(s).time())
         with metrics.stage.labels("match").time():
             watchers = [offer.camera.watcher for offer in offers]

@@ -1,19 +1,25 @@
 """From video frames to embedded views: detect, track, and embed the views worth having."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from watchlist.arrays import Floats
-from watchlist.compute.backend import Frame, Image
+from watchlist.compute.backend import Frame, Image, Thumbnail
 from watchlist.compute.clock import Sampler
+from watchlist.recognition.motion import Motion
+from watchlist.recognition.search import Search
 from watchlist.recognition.views import SMALL_PX, View, ViewChooser
+from watchlist.vision.detect import frame_scale
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.faces import Faces
 from watchlist.vision.quality import CLEAR_SCORE, view_quality
+from watchlist.vision.regions import Region
 from watchlist.vision.track import Track, Tracker
 
 MIN_FACE_PX = 16
@@ -23,7 +29,9 @@ _MAX_VIEWS_A_FRAME = 32
 _VIEWS_AT_ONCE = 64
 # Holds a small face, and the margin that its portrait needs.
 _PATCH_PX = 112
-_NO_FACES = Faces(np.empty((0, 4)), np.empty((0, 5, 2)), np.empty(0))
+# After a face, every frame is analysed for this long. A doorway that people keep coming through
+# looks like flicker, and must not be left to rest between them.
+_ALERT_S = 3.0
 
 
 @dataclass(eq=False)
@@ -34,11 +42,15 @@ class Observer:
     min_face_px: float = MIN_FACE_PX
     ignore: Sequence[tuple[float, float, float, float]] = ()
     choosers: dict[Track, ViewChooser] = field(default_factory=dict)
+    search: Search = field(default_factory=Search)
+    offset_s: float = 0.0
+    """Of the last frame observed."""
+    face_seen_s: float = -math.inf
 
     @property
     def quiet(self) -> bool:
-        """Whether frames in which nothing moves may be left out."""
-        return not self.tracker.tracks
+        """Whether frames in which nothing new moves may be left out."""
+        return not self.tracker.tracks and self.offset_s - self.face_seen_s > _ALERT_S
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,15 @@ class CameraFrame:
     observer: Observer
     offset_s: float
     image: Image | None
+    thumbnail: Thumbnail | None = None
+    """Tells where the picture changed. Without it, all of the image is searched."""
+
+    @classmethod
+    def of(cls, observer: Observer, offset_s: float, frame: Frame | None) -> Self:
+        """A decoded frame, or with None the end of the video."""
+        if frame is None:
+            return cls(observer, offset_s, None)
+        return cls(observer, offset_s, frame.lazy_image(), frame.thumbnail())
 
 
 @dataclass(frozen=True)
@@ -72,6 +93,7 @@ class Observation:
 
 
 _Due = tuple[Track, View, bool]
+_Step = tuple[float, Faces, list[Track], list[_Due]]
 
 
 def observe(
@@ -81,19 +103,11 @@ def observe(
     timed: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> list[Observation]:
     """Analyse frames from any cameras as one batch. How they are batched changes no result."""
+    stepped: dict[int, _Step] = {}
     with timed("detect"):
-        images = [frame.image for frame in frames if frame.image is not None]
-        detected = iter(encoder.detector.in_frames(images, side))
-    steps = []
-    for frame in frames:
-        observer, ended = frame.observer, frame.image is None
-        due = []
-        for track in observer.tracker.drop_lost(math.inf if ended else frame.offset_s):
-            chooser = observer.choosers.pop(track)
-            due += [(track, view, chooser.glimpsed(view)) for view in chooser.release()]
-        faces = _NO_FACES if ended else next(detected)
-        tracks = observer.tracker.update(frame.offset_s, faces)
-        steps.append((frame.offset_s, faces, tracks, due + _choose(encoder, frame, faces, tracks)))
+        for turn in _turns(frames):
+            stepped.update(zip(turn, _step(encoder, [frames[i] for i in turn], side), strict=True))
+    steps = [stepped[index] for index in range(len(frames))]
 
     with timed("embed"):
         embeddings = iter(_embed(encoder, [view for *_, due in steps for _, view, _ in due]))
@@ -111,13 +125,61 @@ def replay(
     observer: Observer | None = None,
 ) -> Iterator[Observation]:
     """Observe one camera at `fps` frames a second, or all of them for 0, to its end."""
-    sampler, offset_s = Sampler(fps), 0.0
+    sampler, motion, offset_s = Sampler(fps), Motion(), 0.0
     observer = observer or Observer(Tracker(sampler.period_s))
     for frame in frames:
-        if sampler.takes(frame.offset_s):
-            offset_s = frame.offset_s
-            yield from observe(encoder, [CameraFrame(observer, offset_s, frame.image())], side)
+        if not sampler.takes(frame.offset_s):
+            continue
+        offset_s = frame.offset_s
+        if motion.worth_a_look(frame.thumbnail(), offset_s) or not observer.quiet:
+            yield from observe(encoder, [CameraFrame.of(observer, offset_s, frame)], side)
+        else:
+            yield Observation(offset_s, Faces.none(), [], [])
     yield from observe(encoder, [CameraFrame(observer, offset_s, None)], side)
+
+
+def _turns(frames: Sequence[CameraFrame]) -> list[list[int]]:
+    """The indices of each camera's first frame, then second: each says where to search the next."""
+    turns: dict[int, list[int]] = defaultdict(list)
+    taken = Counter[Observer]()
+    for index, frame in enumerate(frames):
+        turns[taken[frame.observer]].append(index)
+        taken[frame.observer] += 1
+    return list(turns.values())
+
+
+def _step(encoder: Encoder, frames: list[CameraFrame], side: int | None) -> Iterator[_Step]:
+    """Detect, track and choose views, in one frame of each of some cameras."""
+    released = [_release(frame) for frame in frames]
+    regions = [_regions(frame, side) for frame in frames]
+    detected = encoder.detector.in_regions([frame.image for frame in frames], regions)
+    for frame, due, (faces, cut) in zip(frames, released, detected, strict=True):
+        observer = frame.observer
+        observer.offset_s, observer.search.leads = frame.offset_s, cut
+        if len(faces):
+            observer.face_seen_s = frame.offset_s
+        if frame.image is None:
+            observer.search = Search()
+        tracks = observer.tracker.update(frame.offset_s, faces)
+        yield frame.offset_s, faces, tracks, due + _choose(encoder, frame, faces, tracks)
+
+
+def _release(frame: CameraFrame) -> list[_Due]:
+    """The waiting views of the tracks that are lost by now."""
+    observer, due = frame.observer, []
+    for track in observer.tracker.drop_lost(math.inf if frame.image is None else frame.offset_s):
+        chooser = observer.choosers.pop(track)
+        due += [(track, view, chooser.glimpsed(view)) for view in chooser.release()]
+    return due
+
+
+def _regions(frame: CameraFrame, side: int | None) -> list[Region]:
+    if frame.image is None:
+        return []
+    observer, shape = frame.observer, frame.image.shape
+    return observer.search.regions(
+        frame.offset_s, shape, frame.thumbnail, observer.tracker.tracks, frame_scale(shape, side)
+    )
 
 
 def _choose(encoder: Encoder, frame: CameraFrame, faces: Faces, tracks: list[Track]) -> list[_Due]:

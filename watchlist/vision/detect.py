@@ -14,6 +14,7 @@ from watchlist.compute.backend import Backend, Batch, Image, Network
 from watchlist.vision.align import letterbox, similarity
 from watchlist.vision.faces import Faces, overlap
 from watchlist.vision.models.catalogue import FIVE_POINTS
+from watchlist.vision.regions import Region
 
 STRIDES = (8, 16, 32)
 SAME_FACE_OVERLAP = 0.55
@@ -29,8 +30,15 @@ _LEAST_FRAME_SCALE = FRAME_SIDE / 1920
 _PHOTO_SIDES = (256, 768, 2048)
 _PHOTO_MARGIN = 16
 
+# Stored embeddings depend on every value of the close look, which shows a face upright and about
+# 50 px wide, where its landmarks are steadiest.
 _CLOSE_SIDE = 96
 _CLOSE_TEMPLATE = (np.array(FIVE_POINTS) - (56, 64)) * 0.6 + _CLOSE_SIDE / 2
+# A face is known to be there, so weak candidates count, but not those of a neighbour: candidates
+# must be within this share of the side from the middle.
+_CLOSE_MIN_SCORE, _CLOSE_OFF_CENTRE = 0.3, 0.15
+# Landmarks are averaged, weighing their score to this power. Higher trusts the best alone.
+_CLOSE_SCORE_POWER = 8
 
 
 def frame_scale(shape: tuple[int, ...], side: int | None = None) -> float:
@@ -51,6 +59,38 @@ class Detector:
     def in_frames(self, images: Sequence[Image], side: int | None = None) -> list[Faces]:
         """The faces in each video frame, from one pass over all of it at its `frame_scale`."""
         return self.scaled(images, [frame_scale(image.shape, side) for image in images])
+
+    def in_regions(
+        self, images: Sequence[Image], regions: Sequence[Sequence[Region]]
+    ) -> list[tuple[Faces, Faces]]:
+        """For each image, the faces that its regions show whole, and those that they cut."""
+        batches = defaultdict(list)
+        for index, wanted in enumerate(regions):
+            for region in wanted:
+                batches[region.width, region.height].append((index, region))
+        if not batches:
+            return [(Faces.none(), Faces.none())] * len(images)
+        parts, sources, cuts = [], [], []
+        for canvas, batch in batches.items():
+            indices = [index for index, _ in batch]
+            matrices = np.array([region.matrix for _, region in batch])
+            pictures = self.backend.warp([images[i] for i in indices], matrices, canvas)
+            owners, faces = self._candidates(pictures, canvas, self.min_score)
+            faces = faces.before(matrices[owners])
+            edges = np.array([region.inner_edges(images[i].shape) for i, region in batch])[owners]
+            inside = (faces.xyxy[:, :2] >= edges[:, :2]) & (faces.xyxy[:, 2:] <= edges[:, 2:])
+            parts.append(faces)
+            sources.append(np.array(indices)[owners])
+            cuts.append(~inside.all(axis=1))
+        faces, source, cut = Faces.join(parts), np.concatenate(sources), np.concatenate(cuts)
+        # Any whole view of a face beats a cut one.
+        rank = np.where(cut, faces.score - 1, faces.score)
+        found = []
+        for index in range(len(images)):
+            own = np.flatnonzero(source == index)
+            kept = own[non_maxima_suppressed(faces.xyxy[own], rank[own], SAME_FACE_OVERLAP)]
+            found.append((faces[kept[~cut[kept]]], faces[kept[cut[kept]]]))
+        return found
 
     def in_photo(self, image: Image) -> Faces:
         """The faces of any size in a photo, from left to right."""
@@ -79,9 +119,11 @@ class Detector:
     def refine(self, images: Sequence[Image], points_xy: Floats) -> Floats:
         """Better landmarks for one face in each image, from a look at it upright and enlarged."""
         matrices, canvas = similarity(points_xy, _CLOSE_TEMPLATE), (_CLOSE_SIDE, _CLOSE_SIDE)
-        owners, faces = self._candidates(self.backend.warp(images, matrices, canvas), canvas, 0.3)
-        central = np.abs(faces.centre_xy / _CLOSE_SIDE - 0.5).max(axis=1) < 0.15
-        weights, sums = central * faces.score**8, np.zeros(points_xy.shape)
+        pictures = self.backend.warp(images, matrices, canvas)
+        owners, faces = self._candidates(pictures, canvas, _CLOSE_MIN_SCORE)
+        central = np.abs(faces.centre_xy / _CLOSE_SIDE - 0.5).max(axis=1) < _CLOSE_OFF_CENTRE
+        weights = np.where(central, faces.score**_CLOSE_SCORE_POWER, 0)
+        sums = np.zeros(points_xy.shape)
         np.add.at(sums, owners, weights[:, None, None] * faces.points_xy)
         totals = np.bincount(owners, weights, len(images))
         seen = totals > 0

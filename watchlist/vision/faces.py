@@ -27,6 +27,11 @@ class Faces:
         return type(self)(self.xyxy[index], self.points_xy[index], self.score[index])
 
     @classmethod
+    def none(cls) -> Self:
+        """No face at all."""
+        return cls(np.empty((0, 4)), np.empty((0, 5, 2)), np.empty(0))
+
+    @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """All the faces of one or more parts, in order."""
         return cls(
@@ -50,9 +55,9 @@ class Faces:
         return int(np.hypot(*(self.centre_xy - np.array(shape[1::-1]) / 2).T).argmin())
 
     def before(self, matrix: Floats) -> Self:
-        """Where the faces were before a 2x3 warp that scales and shifts."""
-        scale, shift = matrix[0, 0], matrix[:, 2]
-        xyxy = (self.xyxy - np.tile(shift, 2)) / scale
+        """Where the faces were before a 2x3 warp that scales and shifts: one, or one for each."""
+        scale, shift = matrix[..., :1, :1], matrix[..., None, :, 2]
+        xyxy = ((self.xyxy.reshape(-1, 2, 2) - shift) / scale).reshape(-1, 4)
         return type(self)(xyxy, (self.points_xy - shift) / scale, self.score)
 
 

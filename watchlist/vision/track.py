@@ -7,8 +7,19 @@ import numpy as np
 from watchlist.arrays import Floats
 from watchlist.vision.faces import Faces
 
+# Longer bridges more of a face being hidden, and more often hands the track to the next person.
 _LOST_AFTER_S = 0.7
+# With few frames a second, a track waits this many periods instead: for one frame, with jitter.
+_LOST_AFTER_PERIODS = 1.5
+# A step that is further than this from the expected one may have been to someone else.
 _STEADY_WIDTHS = 0.5
+# The newest step's share of the velocity. More follows a turn sooner, and the box's jitter too.
+_NEWEST_STEP = 0.4
+# A walker crosses about nine face widths a second; a known velocity explains all but three.
+_WIDTHS_A_SECOND, _UNEXPLAINED_WIDTHS_A_SECOND = 9, 3
+# A face may be this far from where it is expected, at the least and at the most. The least allows
+# for the box's jitter. Beyond the most, it is more likely the person beside them.
+_REACH_WIDTHS = (0.6, 2.5)
 
 
 @dataclass(eq=False)
@@ -24,16 +35,29 @@ class Track:
     def move(self, offset_s: float, centre_xy: Floats, width: float) -> None:
         """Follow the face to where it is now."""
         velocity = (centre_xy - self.centre_xy) / (offset_s - self.seen_s)
-        known = self.velocity_xy
-        self.velocity_xy = velocity if known is None else 0.6 * known + 0.4 * velocity
+        if self.velocity_xy is not None:
+            velocity = (1 - _NEWEST_STEP) * self.velocity_xy + _NEWEST_STEP * velocity
+        self.velocity_xy = velocity
         self.seen_s, self.centre_xy, self.width = offset_s, centre_xy, width
+
+    def expected_xy(self, offset_s: float) -> Floats:
+        """Where the face will be if it keeps its course."""
+        if self.velocity_xy is None:
+            return self.centre_xy
+        return self.centre_xy + self.velocity_xy * (offset_s - self.seen_s)
+
+    def reach(self, offset_s: float) -> float:
+        """How many of its widths from there it may be."""
+        speed = _WIDTHS_A_SECOND if self.velocity_xy is None else _UNEXPLAINED_WIDTHS_A_SECOND
+        least, most = _REACH_WIDTHS
+        return min(least + speed * (offset_s - self.seen_s), most)
 
 
 class Tracker:
     """Tracks for one camera. `period_s` is the expected time between analysed frames."""
 
     def __init__(self, period_s: float = 0.0) -> None:
-        self.lost_after_s = max(_LOST_AFTER_S, 1.5 * period_s)
+        self.lost_after_s = max(_LOST_AFTER_S, _LOST_AFTER_PERIODS * period_s)
         self.tracks: list[Track] = []
 
     def drop_lost(self, offset_s: float) -> list[Track]:
@@ -66,13 +90,8 @@ class Tracker:
 
     def _costs(self, offset_s: float, centres: Floats, widths: Floats) -> tuple[Floats, Floats]:
         """How far each face is from where each track should be, and may be, in face widths."""
-        elapsed = offset_s - np.array([t.seen_s for t in self.tracks])
-        velocity = np.array(
-            [(0, 0) if t.velocity_xy is None else t.velocity_xy for t in self.tracks]
-        )
-        expected = np.array([t.centre_xy for t in self.tracks]) + velocity * elapsed[:, None]
-        size = np.array([t.width for t in self.tracks])[:, None]
+        expected = np.array([track.expected_xy(offset_s) for track in self.tracks])
+        size = np.array([track.width for track in self.tracks])[:, None]
         distance = np.linalg.norm(expected[:, None] - centres, axis=2) / size
-        # A walker crosses about nine face widths a second; a known velocity explains most of it.
-        speed = np.array([9 if t.velocity_xy is None else 3 for t in self.tracks])
-        return distance + np.abs(np.log(widths / size)), np.minimum(0.6 + speed * elapsed, 2.5)
+        reach = np.array([track.reach(offset_s) for track in self.tracks])
+        return distance + np.abs(np.log(widths / size)), reach

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import av
@@ -54,6 +55,10 @@ class DecodedFrame:
 
     def thumbnail(self) -> Thumbnail:
         """A small grey copy of `image`, sampled straight from the decoder's buffer."""
+        return self._thumbnail
+
+    @cached_property
+    def _thumbnail(self) -> Thumbnail:
         raw = self.raw
         grey = raw if _LUMA_FIRST.fullmatch(raw.format.name) else raw.reformat(format="gray")
         small = cv2.resize(_plane(grey, 0), self.thumbnail_size)

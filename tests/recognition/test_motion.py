@@ -1,6 +1,6 @@
 import numpy as np
 
-from watchlist.daemon.motion import Motion
+from watchlist.recognition.motion import Motion
 
 RNG = np.random.default_rng(0)
 ROOM = RNG.integers(40, 200, (150, 200))

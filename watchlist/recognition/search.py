@@ -1,0 +1,109 @@
+"""Where to look for faces in a camera's next frame: around its tracks, and where it changed."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from watchlist.arrays import Bools, Floats
+from watchlist.compute.backend import Thumbnail
+from watchlist.recognition.motion import WHOLE_SEARCH_S
+from watchlist.vision.change import CELL, Background, grown
+from watchlist.vision.faces import Faces
+from watchlist.vision.regions import LONGEST_SIDE, Region, around, covering
+from watchlist.vision.track import Track
+
+# Newcomers are looked for this often. A face gives no more views than this, so sooner gains none.
+_NEWCOMERS_S = 0.1
+# While everyone in view is steadily followed, it is this often. Longer loses more of a newcomer's
+# first views, and shorter costs a crowded camera the most.
+_NEWCOMERS_WHILE_FOLLOWING_S = 0.2
+# Timestamps jitter, so a wait may end early by this share.
+_SLACK = 0.15
+# Changed cells this near to each other are one thing, and the face may reach this far past them.
+_MARGIN_CELLS = 1
+# Each run of the detector costs as much as this many more pixels would.
+_RUN_PIXELS = 25_000
+# The detector is trained for faces up to 300 px. In a very large frame, an area that could hold a
+# larger one is also searched at this share of the scale.
+_LARGEST_FACE_PX, _COARSER = 300, 1 / 3
+
+
+class Search:
+    """One camera's plan. It needs every analysed frame in order, and copes with dropped ones."""
+
+    def __init__(self) -> None:
+        self.leads = Faces.none()
+        """What the last frame's regions showed only part of, and the next are to show whole."""
+        self._background = Background()
+        self._newcomers_s = self._whole_s = -math.inf
+
+    def regions(
+        self,
+        offset_s: float,
+        shape: tuple[int, ...],
+        thumbnail: Thumbnail | None,
+        tracks: Sequence[Track],
+        scale: float,
+    ) -> list[Region]:
+        """What to search of a frame of this shape, at `scale` or less. With no thumbnail, all."""
+        frame = np.array([0, 0, shape[1], shape[0]])
+        whole = _showing(frame, shape, scale)
+        if thumbnail is None:
+            return whole
+        regions: list[Region] = []
+        if self._newcomers_are_due(offset_s, tracks):
+            self._newcomers_s = offset_s
+            changed = self._background.changed(thumbnail)
+            if not 0 <= offset_s - self._whole_s < WHOLE_SEARCH_S * (1 - _SLACK):
+                self._whole_s = offset_s
+                return whole
+            cell_px = CELL * np.divide(shape[1::-1], thumbnail.shape[::-1])
+            for box in _boxes(changed) * np.tile(cell_px, 2):
+                regions += _showing(box, shape, scale)
+
+        edges = [region.inner_edges(shape) for region in regions]
+        expected = [(track.expected_xy(offset_s), track.width) for track in tracks]
+        expected += zip(self.leads.centre_xy, self.leads.width, strict=True)
+        for centre_xy, width in expected:
+            if not any(_holds(box, centre_xy, width) for box in edges):
+                regions.append(around(centre_xy, width, shape, scale))
+        return regions if _cost(regions) < _cost(whole) else whole
+
+    def _newcomers_are_due(self, offset_s: float, tracks: Sequence[Track]) -> bool:
+        following = bool(tracks) and all(track.velocity_xy is not None for track in tracks)
+        wait_s = _NEWCOMERS_WHILE_FOLLOWING_S if following else _NEWCOMERS_S
+        return not 0 <= offset_s - self._newcomers_s < wait_s * (1 - _SLACK)
+
+
+def _boxes(changed: Bools) -> Floats:
+    """An xyxy box in cells around each group of changed cells. None overlaps another."""
+    marks, count = grown(changed, _MARGIN_CELLS).view(np.uint8), -1
+    while True:
+        groups = cv2.connectedComponentsWithStats(marks)[2][1:, :4]
+        boxes = np.hstack([groups[:, :2], groups[:, :2] + groups[:, 2:]])
+        if len(boxes) == count or len(boxes) < 2:
+            return boxes.astype(float)
+        count = len(boxes)
+        for left, top, right, bottom in boxes:
+            marks[top:bottom, left:right] = 1
+
+
+def _showing(xyxy: Floats, shape: tuple[int, ...], scale: float) -> list[Region]:
+    """The regions that find a face of any size in a box."""
+    regions = covering(xyxy, shape, scale)
+    room = min(xyxy[2:] - xyxy[:2]) * scale
+    if max(shape) * scale > LONGEST_SIDE and room > _LARGEST_FACE_PX:
+        regions += _showing(xyxy, shape, scale * _COARSER)
+    return regions
+
+
+def _holds(box: tuple[float, float, float, float], centre_xy: Floats, width: float) -> bool:
+    """Whether a face is inside with room to spare: a width from its centre, each way."""
+    (left, top, right, bottom), (x, y) = box, centre_xy
+    return bool(left <= x - width and x + width <= right and top <= y - width <= bottom - 2 * width)
+
+
+def _cost(regions: list[Region]) -> int:
+    return sum(region.width * region.height + _RUN_PIXELS for region in regions)

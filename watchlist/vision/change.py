@@ -1,0 +1,74 @@
+"""Where a camera's picture has changed, other than by exposure."""
+
+import cv2
+import numpy as np
+
+from watchlist.arrays import Bools
+from watchlist.compute.backend import Thumbnail
+
+CELL = 4
+"""Change is reported for squares of this many thumbnail pixels. Smaller fits a walker closer."""
+
+# Lower notices fainter movement, and more sensor noise and compression.
+_CHANGED_LEVELS = 10
+_CHANGED_PIXELS_IN_CELL = 2
+# Exposure is estimated for this many bands of grey. With more, too few pixels fall in each.
+_BANDS = 32
+_LEVELS = np.arange(256)
+
+
+class Background:
+    """Remembers each cell as it was when it last changed, so that slow movement adds up."""
+
+    def __init__(self) -> None:
+        self._known: Thumbnail = np.empty((0, 0), np.uint8)
+
+    def changed(self, thumbnail: Thumbnail) -> Bools:
+        """Which cells changed, as rows x columns. In a first picture of its size, all did."""
+        picture = _smoothed(thumbnail)
+        if picture.shape != self._known.shape:
+            self._known = picture
+            return np.ones((picture.shape[0] // CELL, picture.shape[1] // CELL), bool)
+        difference = cv2.absdiff(picture, self._known)
+        if not (cells := _cells(difference)).any():
+            return cells
+        exposed = _exposed_like(self._known, picture)
+        cells = _cells(cv2.min(difference, cv2.absdiff(picture, exposed)))
+        if cells.any():
+            renewed = cells.repeat(CELL, axis=0).repeat(CELL, axis=1)
+            self._known = np.where(renewed, picture, exposed)
+        return cells
+
+
+def grown(cells: Bools, by: int) -> Bools:
+    """The cells, and those up to `by` steps from them."""
+    square = np.ones((2 * by + 1,) * 2, np.uint8)
+    return np.asarray(cv2.dilate(cells.view(np.uint8), square), np.uint8).view(bool)
+
+
+def _smoothed(thumbnail: Thumbnail) -> Thumbnail:
+    """Without sensor noise, and padded to whole cells."""
+    below, beside = (-side % CELL for side in thumbnail.shape)
+    padded = cv2.copyMakeBorder(thumbnail, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.blur(padded, (3, 3)), np.uint8)
+
+
+def _cells(difference: cv2.typing.MatLike) -> Bools:
+    _, marks = cv2.threshold(difference, _CHANGED_LEVELS, CELL**2, cv2.THRESH_BINARY)
+    counts = cv2.resize(marks, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)
+    return np.asarray(counts >= _CHANGED_PIXELS_IN_CELL)
+
+
+def _exposed_like(known: Thumbnail, picture: Thumbnail) -> Thumbnail:
+    """`known` through the tone curve that best gives `picture`: gain, gamma and clipping alike.
+
+    Each band of grey moves as its median pixel did, so that a person in view does not bend it.
+    """
+    # 128 stands for no change.
+    moved = cv2.addWeighted(picture, 1, known, -1, 128)
+    counts = cv2.calcHist([known, moved], [0, 1], None, [_BANDS, 256], [0, 256, 0, 256])
+    running = counts.cumsum(axis=1)
+    bands = np.flatnonzero(running[:, -1])
+    medians = (running[bands] >= running[bands, -1:] / 2).argmax(axis=1) - 128
+    curve = _LEVELS + np.interp(_LEVELS, (bands + 0.5) * 256 / _BANDS, medians)
+    return np.asarray(cv2.LUT(known, curve.round().clip(0, 255).astype(np.uint8)), np.uint8)
