@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from watchlist.arrays import Floats, Ints, Pixels
-from watchlist.compute.source import Source
+from watchlist.compute.source import Demand, Source
 
 Image = Any
 """One picture, wherever the back end keeps it. Plain `Pixels` are accepted everywhere."""
@@ -78,7 +78,7 @@ class Backend(Protocol):
     batch: int
     """How many frames are worth analysing together."""
 
-    def decode(self, source: Source) -> Iterator[Frame]:
+    def decode(self, source: Source, demand: Demand | None = None) -> Iterator[Frame]:
         """Yield frames until the source ends. Raises `VideoError`."""
 
     def warp(self, images: Sequence[Image], matrices: Floats, size: tuple[int, int]) -> Batch:

@@ -90,10 +90,12 @@ class Observation:
     tracks: list[Track]
     """One for each face."""
     views: list[EmbeddedView]
+    ended: bool = False
+    """Whether this marks the end of a file or connection, and is no frame."""
 
 
 _Due = tuple[Track, View, bool]
-_Step = tuple[float, Faces, list[Track], list[_Due]]
+_Step = tuple[Faces, list[Track], list[_Due]]
 
 
 def observe(
@@ -112,8 +114,14 @@ def observe(
     with timed("embed"):
         embeddings = iter(_embed(encoder, [view for *_, due in steps for _, view, _ in due]))
     return [
-        Observation(offset_s, faces, tracks, [EmbeddedView(*d, next(embeddings)) for d in due])
-        for offset_s, faces, tracks, due in steps
+        Observation(
+            frame.offset_s,
+            faces,
+            tracks,
+            [EmbeddedView(*each, next(embeddings)) for each in due],
+            ended=frame.image is None,
+        )
+        for frame, (faces, tracks, due) in zip(frames, steps, strict=True)
     ]
 
 
@@ -161,7 +169,7 @@ def _step(encoder: Encoder, frames: list[CameraFrame], side: int | None) -> Iter
         if frame.image is None:
             observer.search = Search()
         tracks = observer.tracker.update(frame.offset_s, faces)
-        yield frame.offset_s, faces, tracks, due + _choose(encoder, frame, faces, tracks)
+        yield faces, tracks, due + _choose(encoder, frame, faces, tracks)
 
 
 def _release(frame: CameraFrame) -> list[_Due]:

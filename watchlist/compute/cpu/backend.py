@@ -9,7 +9,7 @@ import numpy as np
 from watchlist.arrays import Floats, Pixels
 from watchlist.compute.backend import Frame, Image, Network, Picked, PixelFormat, Product
 from watchlist.compute.cpu import network, video
-from watchlist.compute.source import Source
+from watchlist.compute.source import Demand, Source
 from watchlist.compute.window import reduction, window
 
 
@@ -22,8 +22,8 @@ class CpuBackend:
         cv2.setNumThreads(1)
         self.name = f"cpu (OpenVINO, {network.precision()})"
 
-    def decode(self, source: Source) -> Iterator[Frame]:
-        return video.decode(source)
+    def decode(self, source: Source, demand: Demand | None = None) -> Iterator[Frame]:
+        return video.decode(source, demand=demand)
 
     def warp(self, images: Sequence[Image], matrices: Floats, size: tuple[int, int]) -> Pixels:
         batch = np.empty((len(images), size[1], size[0], 3), np.uint8)
