@@ -1,10 +1,11 @@
-"""Delivers the alarm stream to one receiver, at least once."""
+"""Delivers to one receiver the events that it asked for, each at least once."""
 
 import logging
 import time
 
 from watchlist.daemon.metrics import Metrics
-from watchlist.daemon.receivers import TIMEOUT_S, make_receiver
+from watchlist.daemon.payloads import Payload, Payloads
+from watchlist.daemon.receivers import TIMEOUT_S, Receiver
 from watchlist.errors import DeliveryError
 from watchlist.settings.daemon import Mqtt, Webhook
 from watchlist.store import alarms
@@ -13,47 +14,73 @@ from watchlist.store.store import Store
 
 log = logging.getLogger(__name__)
 
+RETRY_AFTER_S = TIMEOUT_S + 1
+"""Any sooner, and another daemon would take over an event whose first try is still under way."""
+
 
 class Courier:
-    """Each has a thread and a place in the stream of its own, so a slow one delays no other."""
+    """Each has a thread and a place in the streams of its own, so a slow one delays no other."""
 
     def __init__(
-        self, store: Store, settings: Webhook | Mqtt, patience_s: float, metrics: Metrics
+        self,
+        store: Store,
+        settings: Webhook | Mqtt,
+        receiver: Receiver,
+        patience_s: float,
+        metrics: Metrics,
     ) -> None:
-        self.name, self._patience_s = settings.name, patience_s
-        self.outbox = Outbox(store, settings.name, retry_after_s=TIMEOUT_S + 1)
+        self.name, self.settings = settings.name, settings
+        self.outbox = Outbox(store, settings.name, RETRY_AFTER_S)
         self.outbox.subscribe()
-        self._store, self._metrics = store, metrics
-        self._receiver = make_receiver(settings)
-        self._introduced = False
-        self._failure: DeliveryError | None = None
+        self._store, self._receiver = store, receiver
+        self._patience_s, self._metrics = patience_s, metrics
+        self._failure: str | None = None
 
-    def step(self) -> None:
-        """Try a new alarm and one that failed before. Raises while the receiver is failing."""
-        if not self._introduced:
-            self._receiver.introduce()
-            self._introduced = True
-        for message in self.outbox.due():
-            self._deliver(message)
+    def step(self, payloads: Payloads) -> None:
+        """Try new events and some that failed before. Raises while the receiver is failing."""
+        for parcel in self.outbox.due():
+            self._handle(parcel, payloads)
         if self._failure and self.outbox.backlog():
-            raise DeliveryError(str(self._failure))
+            raise DeliveryError(self._failure)
+        self._failure = None
 
-    def _deliver(self, parcel: Parcel) -> None:
-        event = parcel.event
-        found = alarms.by_ids(self._store, [event.alarm]) if event.kind == "alarm" else []
-        if not found:
+    def _handle(self, parcel: Parcel, payloads: Payloads) -> None:
+        event, wishes = parcel.event, self.settings
+        if event.kind not in wishes.events:
             self.outbox.done(parcel)
-            return
-        (case,) = found
+        elif event.kind != "camera.health":
+            self._handle_alarm(parcel, payloads)
+        elif wishes.takes_camera(event.camera):
+            self._send(parcel, payloads.of_camera(event))
+        else:
+            self.outbox.done(parcel)
+
+    def _handle_alarm(self, parcel: Parcel, payloads: Payloads) -> None:
+        wishes = self.settings
+        case = next(iter(alarms.by_ids(self._store, [parcel.event.alarm])), None)
+        on_other_lists = case and case.entry and not wishes.takes_lists(case.entry.lists)
+        if case is None or on_other_lists or not wishes.takes_camera(case.alarm.camera):
+            self.outbox.done(parcel)
+        elif wishes.lists and not case.entry and not parcel.tried_before:
+            # To send it might set off what is meant for another list, and to skip it might lose it.
+            self._give_up(parcel, "its entry was erased, so its lists are unknown")
+        else:
+            self._send(parcel, payloads.of_case(parcel.event, case, self._store))
+
+    def _send(self, parcel: Parcel, payload: Payload) -> None:
         try:
-            self._receiver.send(case.alarm.public(case.entry.name if case.entry else None))
+            self._receiver.send(payload)
         except DeliveryError as error:
-            self._failure = error
+            self._failure = str(error)
             self._metrics.deliveries.labels(self.name, "failed").inc()
-            if error.refused or time.time() - event.time > self._patience_s:
-                log.error("gave up delivering alarm %s to %s: %s", event.id, self.name, error)
-                self.outbox.give_up(parcel, str(error))
+            if error.refused or time.time() - parcel.event.time > self._patience_s:
+                self._give_up(parcel, str(error))
         else:
             self._failure = None
             self._metrics.deliveries.labels(self.name, "delivered").inc()
             self.outbox.done(parcel)
+
+    def _give_up(self, parcel: Parcel, cause: str) -> None:
+        event = parcel.event
+        log.error("gave up delivering %s %s to %s: %s", event.kind, event.id, self.name, cause)
+        self.outbox.give_up(parcel, cause)

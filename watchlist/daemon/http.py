@@ -5,36 +5,55 @@ import logging
 import socket
 from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from prometheus_client import CollectorRegistry, make_wsgi_app
 from waitress.server import create_server
 
 from watchlist.daemon.workers import Workers
-from watchlist.settings import Settings
+from watchlist.settings.daemon import MetricsSettings, ReviewSettings
 
 log = logging.getLogger(__name__)
 
-_LARGEST_REQUEST = 32 * 2**20  # Room for a few photos. Each app sets its own lower limits.
+_LARGEST_PAGE_REQUEST = 32 * 2**20  # Room for a few photos. Each app sets its own lower limits.
 
 Check = Callable[[], list[str]]
 """Returns what is wrong."""
 
 
-def start(
+def serve_monitoring(
     workers: Workers,
-    settings: Settings,
-    pages: WSGIApplication,
+    settings: MetricsSettings,
     registry: CollectorRegistry,
     checks: dict[str, Check],
-) -> dict[str, str]:
-    """Serve both, and return the URLs of `metrics` and `review`."""
-    monitoring = _monitoring_app(registry, checks)
-    metrics = _serve(workers, "metrics server", monitoring, settings.metrics.listen, threads=1)
-    proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
-    options = proxy if settings.review.behind_https_proxy else {}
-    review = _serve(workers, "review page", pages, settings.review.listen, **options)
-    return {"metrics": f"{metrics}/metrics", "review": review}
+) -> str:
+    """Serve the metrics and the checks, and return the URL of the metrics."""
+    app = _monitoring_app(registry, checks)
+    options = {"threads": 1, "max_request_body_size": 1024}  # It takes no uploads.
+    return _serve(workers, "metrics server", app, settings.listen, **options) + "/metrics"
+
+
+def serve_pages(workers: Workers, settings: ReviewSettings, pages: WSGIApplication) -> str:
+    """Serve the pages and the API, and return their URL."""
+    options: dict[str, Any] = {"max_request_body_size": _LARGEST_PAGE_REQUEST}
+    if settings.behind_https_proxy:
+        options |= {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
+    return _serve(workers, "review page", pages, settings.listen, **options)
+
+
+def page_address(settings: ReviewSettings, served_at: str | None = None) -> str:
+    """What a link to the pages starts with. One to "every interface" would lead nowhere."""
+    if settings.public_url:
+        return settings.public_url.rstrip("/")
+    url = urlsplit(served_at or _url(*settings.listen))
+    if url.hostname in ("0.0.0.0", "::"):
+        return f"http://{socket.gethostname()}:{url.port}"
+    return url.geturl()
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _serve(
@@ -50,15 +69,9 @@ def _serve(
             raise
         listener = socket.create_server((host, 0), family=family)
         log.warning("port %d is taken, so the %s uses another", at[1], name)
-    server = create_server(
-        app,
-        sockets=[listener],
-        ident="watchlist",
-        max_request_body_size=_LARGEST_REQUEST,
-        **options,
-    )
+    server = create_server(app, sockets=[listener], ident="watchlist", **options)
     workers.spawn(name, server.run)
-    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    return _url(host, listener.getsockname()[1])
 
 
 def _monitoring_app(registry: CollectorRegistry, checks: dict[str, Check]) -> WSGIApplication:

@@ -16,6 +16,9 @@ class Metrics:
 
         self.info = gauge("info", "Always 1.", "version", "backend", "encoder")
         self.ready = gauge("ready", "1 while /readyz answers 200.")
+        self.failing = gauge("task_failing", "1 while a repeating task's last try failed.", "task")
+        self.unprinted = gauge("unprinted_lines", "Lines that wait for their reader.", "stream")
+        self.dropped_lines = counter("dropped_lines", "Lines that were never printed.", "stream")
         self.frames = counter(
             "frames", "Frames due: analysed, still (nothing moved) or dropped.", "camera", "fate"
         )
@@ -26,12 +29,22 @@ class Metrics:
         )
         self.camera_state = gauge("camera_state", "1 for a camera's state.", "camera", "state")
         self.reconnects = counter("camera_reconnects", "Connections lost or refused.", "camera")
-        self.passages = counter("passages", "Tracks compared with the list.", "camera")
+        self.passages = counter(
+            "passages",
+            "People who passed, each counted once however often their track broke.",
+            "camera",
+        )
         self.alarms = counter("alarms", "Alarms raised.", "camera")
         self.alarm_latency = histogram(
             "alarm_latency_seconds", "From the deciding frame's arrival to the stored alarm."
         )
         self.far = gauge("target_false_alarm_rate", "Share of strangers who may raise an alarm.")
+        self.realised_far = gauge(
+            "realised_false_alarm_rate", "Rejected alarms for each passing stranger, over 7 days."
+        )
+        self.realised_far_low = gauge(
+            "realised_false_alarm_rate_low", "The lower end of that rate's 95% interval."
+        )
         self.threshold = gauge("threshold_psi", "The threshold for the whole list.")
         self.entries = gauge("list_entries", "Entries that can raise an alarm.")
         self.list_version = gauge("list_version", "Changes to the list that this daemon has seen.")
@@ -41,7 +54,7 @@ class Metrics:
         )
         self.pending = gauge("pending_reviews", "Alarms that nobody has decided on.")
         self.deliveries = counter("deliveries", "Delivery attempts.", "receiver", "outcome")
-        self.backlog = gauge("delivery_backlog", "Alarms not yet delivered.", "receiver")
+        self.backlog = gauge("delivery_backlog", "Events not yet delivered.", "receiver")
         self.dead_letters = gauge("dead_letters", "Deliveries that were given up.")
 
     def counter(self, name: str, text: str, *labels: str) -> Counter:

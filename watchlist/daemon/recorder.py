@@ -13,17 +13,22 @@ from watchlist.daemon.workers import Workers
 from watchlist.store import alarms
 from watchlist.store.records import Alarm
 from watchlist.store.store import Store
+from watchlist.text import counted
 
 log = logging.getLogger(__name__)
 
-_MOST_IN_MEMORY = 10_000
-_JOB = "storing alarms"
+STORING = "storing alarms"
+
+_MOST_IN_MEMORY = 10_000  # About 100 MB of faces.
+_SPOOL_WAIT_S = 20  # At the end, for a disk that hangs. Supervisors kill after 30 s or more.
+_REDIS_WAIT_S = 3  # At the end. What is spooled by then is stored by the next run.
 
 
 class Recorder:
     """An alarm is on disk before anyone hears of it, and stays there until Redis has it.
 
     When the spool is full or cannot be written, alarms wait in memory instead.
+    `announce` must return at once.
     """
 
     def __init__(
@@ -34,22 +39,20 @@ class Recorder:
         metrics: Metrics,
         announce: Callable[[Alarm, str], None],
     ) -> None:
-        self._store, self._workers, self._metrics, self._announce = (
-            store,
-            workers,
-            metrics,
-            announce,
-        )
-        self._spool_mb = spool_mb
+        self._store, self._workers, self._metrics = store, workers, metrics
+        self._announce, self._spool_mb = announce, spool_mb
         self._raised: Queue[tuple[Alarm, str | None, bytes] | None] = Queue()
         self._in_memory: deque[tuple[Alarm, bytes]] = deque()
         self._improved: deque[tuple[Alarm, bytes]] = deque()
         self._wake = threading.Event()
         self._storing = threading.Lock()
         self._spool_bytes = self._spooled_bytes()
-        metrics.unstored.set_function(self.unstored)
-        self._spooler = workers.spawn("announcing alarms", self._spool_and_announce)
-        workers.repeat(_JOB, 0, self._store_when_woken)
+
+    def start(self) -> None:
+        """Start spooling and storing."""
+        self._metrics.unstored.set_function(self.unstored)
+        self._spooler = self._workers.spawn("spooling alarms", self._spool_and_announce)
+        self._workers.repeat(STORING, 0, self._store_when_woken)
 
     def submit(self, alarm: Alarm, name: str, face: bytes) -> None:
         """Returns at once, whatever state Redis is in."""
@@ -67,16 +70,15 @@ class Recorder:
         """How many alarms Redis does not have yet."""
         return len(self._store.spool.waiting()) + len(self._in_memory)
 
-    def close(self, hurried: Callable[[], bool]) -> None:
-        """Announce what is left, and try once more to store it.
-
-        Whoever reads stdout is waited for, however slow, until `hurried` says otherwise.
-        """
+    def close(self) -> None:
+        """Spool what is left, try once more to store it, and log what that leaves."""
         self._raised.put(None)
-        self._spooler.join(2)
-        while self._spooler.is_alive() and not hurried():
-            self._spooler.join(0.2)
-        self._workers.spawn(_JOB, lambda: self._workers.attempt(_JOB, self._store_all)).join(3)
+        self._spooler.join(_SPOOL_WAIT_S)
+        self._workers.attempt_aside(STORING, self._store_all).join(_REDIS_WAIT_S)
+        if spooled := len(self._store.spool.waiting()):
+            log.warning("Redis lacks %s; they follow when it is back", counted(spooled, "alarm"))
+        if lost := len(self._in_memory) + max(self._raised.qsize() - 1, 0):
+            log.error("neither the disk nor Redis took %s", counted(lost, "alarm"))
 
     def _spool_and_announce(self) -> None:
         while item := self._raised.get():
@@ -130,7 +132,8 @@ class Recorder:
                 self._metrics.alarm_latency.observe(time.time() - alarm.time)
             while self._in_memory:
                 alarms.record(self._store, *self._in_memory[0])
-                self._metrics.alarm_latency.observe(time.time() - self._in_memory.popleft()[0].time)
+                alarm, _ = self._in_memory.popleft()
+                self._metrics.alarm_latency.observe(time.time() - alarm.time)
             for _ in range(improvements):
                 alarms.improve(self._store, *self._improved[0])
                 self._improved.popleft()

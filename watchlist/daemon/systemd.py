@@ -4,6 +4,9 @@ import os
 import socket
 from contextlib import suppress
 
+START_ALLOWANCE_US = 300_000_000
+"""What start-up may still take once Redis is back, with time to download the models."""
+
 
 def notify(message: str) -> None:
     """Does nothing unless systemd started this process."""

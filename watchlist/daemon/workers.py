@@ -4,21 +4,31 @@ import logging
 import threading
 from collections.abc import Callable
 
-from watchlist.errors import WatchlistError
+from watchlist.daemon.metrics import Metrics
+from watchlist.errors import ModelError, WatchlistError
 from watchlist.store.store import Unavailable
 
 log = logging.getLogger(__name__)
+
 _OUTAGES = (Unavailable, WatchlistError, OSError)
+_RETRY_S = 0.2  # The least pause after a failure, so that one that fails at once does not spin.
 
 
 class Workers:
     """A daemon with a dead thread would look alive, so any unexpected error sets `stopping`."""
 
-    def __init__(self) -> None:
+    def __init__(self, metrics: Metrics) -> None:
         self.stopping = threading.Event()
-        self.crashed = False
+        self.fatal: list[str] = []
+        """What made the daemon stop."""
         self.failing: dict[str, str] = {}
-        """The repeating jobs whose last try failed, and why."""
+        """The repeating tasks whose last try failed, and why."""
+        self._gauge = metrics.failing
+
+    def fail(self, cause: str) -> None:
+        """End the run with an error."""
+        self.fatal.append(cause)
+        self.stopping.set()
 
     def spawn(self, name: str, work: Callable[[], object]) -> threading.Thread:
         """Run `work` once."""
@@ -28,20 +38,20 @@ class Workers:
                 work()
             except Exception as error:
                 unexpected = not isinstance(error, _OUTAGES)
-                log.error("%s failed, so the daemon stops: %s", name, error, exc_info=unexpected)
-                self.crashed = True
-                self.stopping.set()
+                log.error("%s failed, so the daemon stops", name, exc_info=unexpected)
+                self.fail(f"{name}: {error}")
 
         thread = threading.Thread(target=guarded, name=name, daemon=True)
         thread.start()
         return thread
 
     def repeat(self, name: str, pause_s: float, work: Callable[[], object]) -> threading.Thread:
-        """Run `work` again and again. An outage is logged when it starts and when it ends."""
+        """Run `work` after each pause. An outage is logged when it starts and when it ends."""
 
         def loop() -> None:
-            while not self.stopping.wait(max(pause_s, 0.2 * (name in self.failing))):
-                self.attempt(name, work)
+            wait_s = pause_s
+            while not self.stopping.wait(wait_s):
+                wait_s = pause_s if self.attempt(name, work) else max(pause_s, _RETRY_S)
 
         return self.spawn(name, loop)
 
@@ -49,11 +59,19 @@ class Workers:
         """Run `work` now, and say whether it succeeded."""
         try:
             work()
+        except ModelError:
+            raise  # Only a restart loads another model.
         except _OUTAGES as error:
             if name not in self.failing:
                 log.warning("%s: %s; trying again", name, error)
             self.failing[name] = str(error)
+            self._gauge.labels(name).set(1)
             return False
         if self.failing.pop(name, None) is not None:
             log.info("%s: working again", name)
+            self._gauge.labels(name).set(0)
         return True
+
+    def attempt_aside(self, name: str, work: Callable[[], object]) -> threading.Thread:
+        """Try `work` once on a thread of its own, so that the caller need not wait for Redis."""
+        return self.spawn(name, lambda: self.attempt(name, work))

@@ -1,11 +1,13 @@
 """The settings for what a daemon serves and sends."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from watchlist.settings.base import Address, Label, Positive, Secret, Section
+from watchlist.text import folded
 
 EventKind = Literal[
     "alarm", "alarm.confirmed", "alarm.rejected", "alarm.undecidable", "camera.health"
@@ -35,6 +37,14 @@ class Subscription(Section):
     cameras: tuple[Label, ...] = ()
     include: tuple[Literal["reason", "image"], ...] = ()
 
+    def takes_camera(self, name: str) -> bool:
+        """Whether it gets this camera's events."""
+        return not self.cameras or folded(name) in map(folded, self.cameras)
+
+    def takes_lists(self, names: Iterable[str]) -> bool:
+        """Whether it gets the events of someone who is on these lists."""
+        return not self.lists or not set(map(folded, self.lists)).isdisjoint(map(folded, names))
+
 
 class Webhook(Subscription):
     """Receives each event as a signed JSON POST."""
@@ -56,6 +66,10 @@ class Mqtt(Subscription):
     password: Secret | None = None
     topic: str = Field(default="watchlist", pattern=r"^[^#+$\s][^#+]*$")
     home_assistant: bool = False
+
+    def topic_of(self, subtopic: str) -> str:
+        """The full name of one of its topics."""
+        return f"{self.topic.rstrip('/')}/{subtopic}"
 
 
 class Delivery(Section):

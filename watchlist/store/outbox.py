@@ -62,6 +62,10 @@ class DeadLetter:
     event_id: str
     key: str
 
+    def public(self) -> dict[str, Any]:
+        """The line that `dead-letters list --json` prints."""
+        return {field: value for field, value in vars(self).items() if field != "key"}
+
 
 def publish(target: Store | Writes, kind: EventKind, **facts: str) -> None:
     """Tell receivers of a decision or of a camera's new state. `facts` are fields of `Event`.
@@ -145,8 +149,8 @@ class Outbox:
         return count
 
 
-def dead_letters(store: Store) -> list[DeadLetter]:
-    """All of them."""
+def dead_letters(store: Store, receivers: Collection[str] = ()) -> list[DeadLetter]:
+    """Those of these receivers, or of all."""
     letters = []
     for key, error in store.redis.hgetall(keys.DEAD_LETTERS).items():
         entry, id_, receiver = key.decode().split("/", 2)
@@ -158,7 +162,7 @@ def dead_letters(store: Store) -> list[DeadLetter]:
             event = Event.load(fields[b"event"])
             alarm = event.alarm or None
             letters.append(DeadLetter(text, None, alarm, receiver, event.kind, event.id, name))
-    return letters
+    return [letter for letter in letters if not receivers or letter.receiver in receivers]
 
 
 def dead_letter_count(store: Store) -> int:
