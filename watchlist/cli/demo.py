@@ -1,9 +1,14 @@
 """`demo`."""
 
+import json
 import os
+import secrets
+import signal
+import socket
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -18,35 +23,89 @@ app = typer.Typer()
 
 @app.command()
 def demo(
+    stay: Annotated[
+        bool, typer.Option("--stay", help="Keep watching, with the review page up, until Ctrl-C.")
+    ] = False,
     annotate: Annotated[
         Path | None, typer.Option(metavar="OUT.mp4", help="Keep a video of the result.")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Enrol a public-domain portrait in a throw-away list, and watch a generated clip."""
-    from watchlist.eval.portraits import film_walk, portrait
+    """Try it out: list a public-domain portrait, and watch a drawn lobby. Nothing is kept."""
+    from watchlist.eval.lobby import LISTED, Lobby
+    from watchlist.eval.portraits import portrait
     from watchlist.vision.models.catalogue import MODELS
 
-    listed, files = portrait("Grace Hopper"), model_files(load_config())
+    options: list[object] = []
+    if as_json:
+        options.append("--json")
+    if annotate:
+        options += ["--annotate", annotate]
+    lobby, files = Lobby(), model_files(load_config())
     files.fetch(MODELS)
     with tempfile.TemporaryDirectory(prefix="watchlist-demo-") as home:
+        site = _DemoSite(Path(home), files.folder)
+        note(f"1. Listing {LISTED}, from her official portrait.")
+        site.run("add", LISTED, portrait(LISTED), "--reason", "Demonstration")
+        if stay:
+            _watch_live(site, options)
+        else:
+            note("2. Watching a clip in which a stranger walks in, and then she does.")
+            lobby.film(clip := site.home / "lobby.mp4")
+            site.run("run", clip, *options, prints_results=True)
+    note("3. The demo's list is gone. To start your own: watchlist add NAME PHOTO --reason TEXT")
+    if annotate:
+        note(f"   What the camera saw is in {annotate}.")
+    if not stay:
+        note("   To review her alarms in a browser: watchlist demo --stay")
+
+
+@dataclass(frozen=True)
+class _DemoSite:
+    """A throw-away home, in which the real commands run. The user's own list is out of reach."""
+
+    home: Path
+    models: Path
+
+    def run(self, *words: object, prints_results: bool = False, typed: str = "") -> None:
         ours = {
-            "WATCHLIST_HOME": home,
-            "WATCHLIST_MODELS": str(files.folder),
+            "WATCHLIST_HOME": str(self.home),
+            "WATCHLIST_MODELS": str(self.models),
             "WATCHLIST_CONFIG": "",
         }
+        with subprocess.Popen(
+            [sys.executable, "-m", "watchlist", *map(str, words)],
+            env=os.environ | ours,
+            stdin=subprocess.PIPE,
+            stdout=None if prints_results else sys.stderr,
+            text=True,
+        ) as command:
+            # The command must end before its home is deleted.
+            stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+            before = {n: signal.signal(n, lambda *_: command.terminate()) for n in stopping}
+            command.communicate(typed)
+            for number, handler in before.items():
+                signal.signal(number, handler)
+        if command.returncode:
+            raise typer.Exit(1)
 
-        def watchlist(*words: object, result: bool) -> None:
-            command = [sys.executable, "-m", "watchlist", *map(str, words)]
-            output = None if result else sys.stderr
-            if status := subprocess.call(command, env=os.environ | ours, stdout=output):
-                raise typer.Exit(status)
 
-        clip = Path(home) / "demo.mp4"
-        film_walk(["Eileen Collins", "Grace Hopper"], clip)
-        note("1. Listing Grace Hopper, from her official portrait.")
-        watchlist("add", "Grace Hopper", listed, "--reason", "Demonstration", result=False)
-        note("2. Watching a clip in which a stranger walks by, and then she does.")
-        options = ["--json"] * as_json + ["--annotate", annotate] * bool(annotate)
-        watchlist("run", clip, *options, result=True)
-    note("3. The demo's list is gone. To start your own: watchlist add NAME PHOTO --reason TEXT")
+def _watch_live(site: _DemoSite, options: list[object]) -> None:
+    from watchlist.eval.webcam import REPEAT_S, lobby_camera
+
+    # Not the usual port, which a real daemon on this machine may hold.
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    password = secrets.token_hex(8)
+    site.run("users", "add", "demo", "--admin", typed=password)
+    with lobby_camera() as url:
+        settings = {
+            "cameras": [{"name": "lobby", "url": url}],
+            "review": {"listen": address},
+            "metrics": {"listen": "127.0.0.1:0"},
+        }
+        (site.home / "config.yaml").write_text(json.dumps(settings))
+        note(f"2. Watching a lobby that a stranger enters, and then she does, every {REPEAT_S} s.")
+        note(f"   Open http://{address} and sign in as demo, with the password {password}")
+        note("   Ctrl-C ends the demo.")
+        site.run("run", *options, prints_results=True)

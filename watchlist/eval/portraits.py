@@ -29,9 +29,11 @@ def portrait(name: str) -> Path:
     return Path(spec.origin).parent / file
 
 
+def walker(name: str) -> Walker:
+    """A portrait's pixels, and where its face is."""
+    return Walker(read_photo(portrait(name)).pixels, np.array(_PORTRAITS[name][2], float))
+
+
 def film_walk(names: Sequence[str], path: Path, scene: Scene = _DOORWAY) -> None:
-    """A clip in which these people walk up to the camera, one after another."""
-    walkers = [
-        Walker(read_photo(portrait(n)).pixels, np.array(_PORTRAITS[n][2], float)) for n in names
-    ]
-    film(walkers, scene, path, seed=0)
+    """A plain clip in which these people walk up to the camera, one after another."""
+    film([walker(name) for name in names], scene, path, seed=0)
