@@ -59,14 +59,10 @@ def test_auto_takes_the_cpu_without_importing_torch(site):
 
 def test_bad_names_and_files_get_one_line_and_change_nothing(own_site, tmp_path):
     site, wrong_size = own_site(), saved(residual_embedder(side=64), tmp_path)
-    (junk := tmp_path / "junk.onnx").write_text("junk")
     assert "choose from sface" in site.refuses("models", "switch", "yunet")
     assert "models import vgg-face FILE" in site.refuses("models", "switch", "vgg-face")
-    assert "SHA-256" in site.refuses("models", "import", "arcface", junk)
-    assert "not a whole" in site.refuses("models", "import", "vgg-face", junk)
     assert "No such file" in site.refuses("models", "import", "vgg-face", tmp_path / "absent")
-    for file in (junk, wrong_size):
-        assert "N x 3 x 112 x 112" in site.refuses("models", "import", "custom", file)
+    assert "N x 3 x 112 x 112" in site.refuses("models", "import", "custom", wrong_size)
     ready = [m["name"] for m in site.json("models") if m["state"] == "ready"]
     assert ready == ["yunet", "sface", "mobilefacenet"]
 

@@ -11,10 +11,16 @@ from watchlist.arrays import Floats, Pixels
 from watchlist.compute.cpu.video import VideoWriter
 
 FPS = 10
+# Between two ranks: long enough for the tracker to drop the last walker in each lane.
 _GAP_FRAMES = 12
+# Narrow enough for the detector to search the clip at full size.
 _CLIP_WIDTH = 800
+# A lane's side in face widths, which holds a swaying head and keeps neighbours' boxes apart.
 _LANE_FACES = 2.2
 _BACKGROUND = 110
+# A walk has about 1.8 steps a second. The head sways once a stride, bobs each step, and rolls.
+_SWAY_BOB_ROLL_HZ = np.array([0.9, 1.8, 0.6])
+_SWAY_FACES, _BOB_FACES, _ROLL_DEGREES = 0.08, 0.04, 4
 
 
 @dataclass(frozen=True)
@@ -83,9 +89,12 @@ def _walk(walker: Walker, scene: Scene, rng: np.random.Generator) -> Pixels:
     fine = int(np.ceil(face_px / max(scene.start_px, scene.end_px)))
     tiles = np.empty((scene.frames, side, side, 3), np.uint8)
     for step, width in enumerate(np.linspace(scene.start_px, scene.end_px, scene.frames)):
-        sway, bob, roll = np.sin(phases + 2 * np.pi * step / FPS * np.array([0.9, 1.8, 0.6]))
-        matrix = cv2.getRotationMatrix2D(centre.tolist(), 4 * roll, fine * width / face_px)
-        matrix[:, 2] += fine * (side / 2 + width * np.array([0.08 * sway, 0.04 * bob])) - centre
+        sway, bob, roll = np.sin(phases + 2 * np.pi * step / FPS * _SWAY_BOB_ROLL_HZ)
+        matrix = cv2.getRotationMatrix2D(
+            centre.tolist(), _ROLL_DEGREES * roll, fine * width / face_px
+        )
+        shift = np.array([_SWAY_FACES * sway, _BOB_FACES * bob])
+        matrix[:, 2] += fine * (side / 2 + width * shift) - centre
         tile = cv2.warpAffine(
             walker.pixels, matrix, (side * fine,) * 2, borderValue=(_BACKGROUND,) * 3
         )

@@ -32,7 +32,7 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Try it out: list a public-domain portrait, and watch a drawn lobby. Nothing is kept."""
-    from watchlist.eval.lobby import LISTED, Lobby
+    from watchlist.eval.lobby import LISTED, STRANGER, Lobby
     from watchlist.eval.portraits import portrait
     from watchlist.vision.models.catalogue import MODELS
 
@@ -41,17 +41,19 @@ def demo(
         options.append("--json")
     if annotate:
         options += ["--annotate", annotate]
-    lobby, files = Lobby(), model_files(load_config())
+    listed, _ = map(portrait, (LISTED, STRANGER))  # A missing one is named before any download.
+    files = model_files(load_config())
     files.fetch(MODELS)
     with tempfile.TemporaryDirectory(prefix="watchlist-demo-") as home:
         site = _DemoSite(Path(home), files.folder)
         note(f"1. Listing {LISTED}, from her official portrait.")
-        site.run("add", LISTED, portrait(LISTED), "--reason", "Demonstration")
+        site.run("add", LISTED, listed, "--reason", "Demonstration")
         if stay:
             _watch_live(site, options)
         else:
             note("2. Watching a clip in which a stranger walks in, and then she does.")
-            lobby.film(clip := site.home / "lobby.mp4")
+            site.configure()
+            Lobby().film(clip := site.home / "lobby.mp4")
             site.run("run", clip, *options, prints_results=True)
     note("3. The demo's list is gone. To start your own: watchlist add NAME PHOTO --reason TEXT")
     if annotate:
@@ -67,6 +69,12 @@ class _DemoSite:
     home: Path
     models: Path
 
+    def configure(self, **settings: object) -> None:
+        # Not the usual ports, which a real daemon on this machine may hold.
+        any_port = {"listen": "127.0.0.1:0"}
+        whole = {"review": any_port, "metrics": any_port} | settings
+        (self.home / "config.yaml").write_text(json.dumps(whole))
+
     def run(self, *words: object, prints_results: bool = False, typed: str = "") -> None:
         ours = {
             "WATCHLIST_HOME": str(self.home),
@@ -79,8 +87,9 @@ class _DemoSite:
             stdin=subprocess.PIPE,
             stdout=None if prints_results else sys.stderr,
             text=True,
+            process_group=0,
         ) as command:
-            # The command must end before its home is deleted.
+            # It gets signals only from here, so that it ends once, and before its home is deleted.
             stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
             before = {n: signal.signal(n, lambda *_: command.terminate()) for n in stopping}
             command.communicate(typed)
@@ -93,18 +102,12 @@ class _DemoSite:
 def _watch_live(site: _DemoSite, options: list[object]) -> None:
     from watchlist.eval.webcam import REPEAT_S, lobby_camera
 
-    # Not the usual port, which a real daemon on this machine may hold.
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     password = secrets.token_hex(8)
     site.run("users", "add", "demo", "--admin", typed=password)
     with lobby_camera() as url:
-        settings = {
-            "cameras": [{"name": "lobby", "url": url}],
-            "review": {"listen": address},
-            "metrics": {"listen": "127.0.0.1:0"},
-        }
-        (site.home / "config.yaml").write_text(json.dumps(settings))
+        site.configure(cameras=[{"name": "lobby", "url": url}], review={"listen": address})
         note(f"2. Watching a lobby that a stranger enters, and then she does, every {REPEAT_S} s.")
         note(f"   Open http://{address} and sign in as demo, with the password {password}")
         note("   Ctrl-C ends the demo.")

@@ -12,7 +12,9 @@ from watchlist.config import load_config
 
 app = typer.Typer()
 
+# Below the default, so that a doubtful face is never taught as scenery.
 _TRAINING_MIN_SCORE = 0.5
+_USUAL_SIDES = (480, 640, 1280, 1920)
 
 
 @app.command()
@@ -23,23 +25,37 @@ def detector(
     ],
     sides: Annotated[
         list[int] | None,
-        typer.Option("--side", min=160, max=4096, help="A `detection.side` to try. Repeatable."),
+        typer.Option(
+            "--side",
+            min=160,
+            max=4096,
+            metavar="PIXELS",
+            help="A value of the detection.side setting to try. Repeatable.",
+        ),
     ] = None,
     category: Annotated[
-        str | None, typer.Option(help="The COCO category of faces.", show_default="face")
+        str | None,
+        typer.Option(metavar="NAME", help="The COCO category of faces.", show_default="face"),
     ] = None,
     compare: Annotated[
-        bool, typer.Option(help="On CMU+MIT, add arbitration and the paper's systems.")
+        bool, typer.Option(help="On CMU+MIT, add Rowley, Baluja and Kanade's detectors.")
     ] = True,
     weights: Annotated[
-        Path | None, typer.Option(help="Other weights for the paper's networks.")
+        Path | None, typer.Option(metavar="FILE.npz", help="Other weights for their networks.")
     ] = None,
     exhaustive: Annotated[
-        bool, typer.Option("--exhaustive", help="Show the paper's networks every window. Slow.")
+        bool, typer.Option("--exhaustive", help="Show their networks every window. Slow.")
     ] = False,
     sweep: Annotated[bool, typer.Option("--sweep", help="Print every threshold.")] = False,
-    report: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Write an HTML page: plot and mistakes.")
+    html: Annotated[
+        Path | None,
+        typer.Option(
+            "--html",
+            "--report",
+            metavar="FILE",
+            dir_okay=False,
+            help="Write a report with a plot, and crops of the mistakes.",
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -49,14 +65,17 @@ def detector(
     from watchlist.eval.detector.labels import is_cmu, read_cmu
     from watchlist.eval.detector.paper import paper_systems
     from watchlist.eval.detector.reference import WEIGHTS, Reference
-    from watchlist.eval.detector.report import results_table, sweep_table, write_report
+    from watchlist.eval.detector.report import results_table, sets_table, sweep_table, write_report
     from watchlist.eval.detector.yunet import yunet_systems
+    from watchlist.vision.models.catalogue import SFACE
 
     config = load_config()
     cmu = is_cmu(labelled)
     pictures = read_cmu(labelled) if cmu else read_coco(labelled, category)
-    sides = sides or [config.settings.detection.side, *(() if cmu else (480, 640, 1280, 1920))]
-    systems = yunet_systems(load_encoder(config).detector, sorted(set(sides)), cmu and compare)
+    configured = config.settings.detection.side
+    usual = [configured] if cmu else [configured, *_USUAL_SIDES]
+    finder = load_encoder(config, SFACE).detector
+    systems = yunet_systems(finder, sides or usual, arbitration=cmu and compare)
     if cmu and compare:
         reference = Reference.load(weights or WEIGHTS)
         systems += paper_systems(replace(reference, screen=None) if exhaustive else reference)
@@ -68,19 +87,32 @@ def detector(
     else:
         note(f"{totals['faces']} faces in {totals['pictures']} pictures. {totals['matching']}")
         table(*(sweep_table if sweep else results_table)(results))
-    if report:
-        write_report(results, report)
-        note(f"Wrote {report}")
+        if not sweep and (by_set := sets_table(results)):
+            print()
+            table(*by_set)
+    if html:
+        write_report(results, html)
+        note(f"Wrote {html}")
 
 
 @app.command()
 def train_detector(
-    faces: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Portraits: LFW.")],
-    scenery: Annotated[
-        list[Path], typer.Argument(exists=True, file_okay=False, help="Pictures without faces.")
+    faces: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FACES", exists=True, file_okay=False, help="A folder of portraits."
+        ),
     ],
-    out: Annotated[Path, typer.Option(dir_okay=False, help="The .npz file to write.")],
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same weights.")] = 0,
+    scenery: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SCENERY...", exists=True, file_okay=False, help="Folders of other pictures."
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", dir_okay=False, help="Where to save.")],
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="The same seed gives the same weights.")
+    ] = 0,
 ) -> None:
     """Train the networks of Rowley, Baluja and Kanade, which `eval detector` compares with."""
     from watchlist.eval.detector.examples import read_portraits, read_scenery

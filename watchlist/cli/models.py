@@ -13,7 +13,9 @@ from watchlist.text import counted
 
 app = typer.Typer(name="models", help="Show the models, with their licences, or change them.")
 
-Name = Annotated[str, typer.Argument(help="An embedder that `watchlist models` lists.")]
+Name = Annotated[
+    str, typer.Argument(metavar="NAME", help="An embedder that `watchlist models` lists.")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -49,7 +51,9 @@ def download() -> None:
 
 
 @app.command("import")
-def import_file(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+def import_file(
+    name: Name, file: Annotated[Path, typer.Argument(metavar="FILE", help="The model's file.")]
+) -> None:
     """Take in an embedder that you supply: an ONNX file, or VGG-Face's archive or .pth."""
     from watchlist.vision.models.catalogue import embedder_named
     from watchlist.vision.models.importing import import_embedder
@@ -57,7 +61,8 @@ def import_file(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE")
     embedder = embedder_named(name)
     path = import_embedder(model_files(load_config()), embedder, file)
     say(f"Imported {name} as {path}. Its licence: {embedder.licence}.")
-    note(f"To use it, run `watchlist models switch {name}`.")
+    note(f"To measure it, run `watchlist eval people DIR --embedder {name}`.")
+    note(f"To use it for the list, run `watchlist models switch {name}`.")
 
 
 @app.command("compile")
@@ -75,7 +80,7 @@ def switch(name: Name, backend: BackendChoice = None) -> None:
     from watchlist.vision.models.catalogue import embedder_named
 
     config = load_config(backend=backend)
-    encoder, store = load_encoder(config, embedder_named(name)), open_store(config)
+    encoder, store = load_encoder(config, embedder_named(name)), open_store(config, write=True)
     embedded = counted(reembed(store, encoder, author()), "entry")
     say(f"Embedded {embedded} with {encoder.fingerprint}.")
     if active_profile(store).encoder != encoder.fingerprint:

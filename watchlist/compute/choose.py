@@ -1,9 +1,9 @@
 """Opens the back end that was asked for, and imports no other's libraries."""
 
-import ctypes
 import logging
 from importlib.util import find_spec
 
+from watchlist.compute import nvidia
 from watchlist.compute.backend import Backend
 from watchlist.errors import BackendError
 
@@ -18,7 +18,7 @@ def open_backend(name: str) -> Backend:
         from watchlist.compute.cpu.backend import CpuBackend
 
         return CpuBackend()
-    if obstacle := _not_installed() or _no_card():
+    if obstacle := nvidia.obstacle():
         raise BackendError(f"the {name} back end cannot run: {obstacle}")
 
     from watchlist.compute.cuda.backend import CudaBackend
@@ -26,25 +26,18 @@ def open_backend(name: str) -> Backend:
     return CudaBackend(name)
 
 
+def unused_card() -> str | None:
+    """If this machine has an NVIDIA card that `auto` cannot use, a sentence that says why."""
+    if nvidia.card_present() and (obstacle := nvidia.obstacle()):
+        return f"the NVIDIA card is not used, since {obstacle}"
+    return None
+
+
 def _best() -> str:
-    if _not_installed():
-        return "cpu"
-    if obstacle := _no_card():
-        log.warning("using the CPU: %s", obstacle)
-        return "cpu"
-    # TensorRT-RTX refuses data-centre cards, so it is used only when asked for.
-    return "tensorrt" if find_spec("tensorrt") else "torch"
-
-
-def _not_installed() -> str | None:
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return "there is no NVIDIA driver (libcuda.so.1)"
-    return None if find_spec("torch") else "PyTorch is missing; install the gpu extra"
-
-
-def _no_card() -> str | None:
-    import torch
-
-    return None if torch.cuda.is_available() else f"PyTorch {torch.__version__} finds no CUDA card"
+    if not nvidia.obstacle():
+        # TensorRT-RTX refuses data-centre cards, so it is used only when asked for.
+        return "tensorrt" if find_spec("tensorrt") else "torch"
+    if cause := unused_card():
+        # Without PyTorch, nobody has asked for the card: only the daemon's log mentions it.
+        log.log(logging.WARNING if find_spec("torch") else logging.INFO, "%s", cause)
+    return "cpu"

@@ -4,7 +4,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
@@ -20,7 +19,7 @@ CLIP_S = 10
 _SIZE = (960, 540)
 _DESK_Y = 400
 _HORIZON_Y = 300
-_FACE_WIDTHS = (26, 120)
+_FACE_WIDTHS = (32, 120)
 _WALK_S = 6
 _STEPS_PER_S = 1.8
 
@@ -106,9 +105,9 @@ def _cut_out(visit: _Visit) -> _CutOut:
     left, top, right, bottom = person.xyxy.tolist()
     hem_left, hem_y, hem_right = outline[0], outline[1], outline[-2]
     height = round(bottom + 5 * (right - left))
-    hem = cv2.blur(person.pixels[hem_y - 1 : hem_y, hem_left:hem_right], (61, 1))
-    pixels = np.zeros((height, person.pixels.shape[1], 3), np.uint8)
-    pixels[:hem_y], pixels[hem_y:, hem_left:hem_right] = person.pixels[:hem_y], hem
+    coat = np.median(person.pixels[hem_y - 1, hem_left:hem_right], axis=0)
+    pixels = np.full((height, person.pixels.shape[1], 3), coat, np.uint8)
+    pixels[:hem_y] = person.pixels[:hem_y]
     image = Image.fromarray(pixels[..., ::-1])
     mask = Image.new("L", image.size)
     ImageDraw.Draw(mask).polygon([*outline, hem_right, height, hem_left, height], "white")

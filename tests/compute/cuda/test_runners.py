@@ -68,7 +68,7 @@ def test_what_the_interpreter_would_get_wrong_is_refused(odd, tmp_path):
 def test_threads_that_arrive_during_a_run_share_the_next(fails):
     import torch
 
-    from watchlist.compute.cuda.together import Together
+    from watchlist.compute.cuda.batcher import Batcher
 
     runs, release = [], threading.Event()
 
@@ -79,14 +79,14 @@ def test_threads_that_arrive_during_a_run_share_the_next(fails):
             raise BackendError("a fault")
         return -batch
 
-    together = Together(run)
+    batcher = Batcher(run)
     batches = [torch.rand(shape) for shape in [(1, 4), (1, 4), (2, 5), (3, 4), (2, 4)]]
     with ThreadPoolExecutor(5) as pool:
-        answers = [pool.submit(together, batches[0])]
+        answers = [pool.submit(batcher, batches[0])]
         while not runs:
             time.sleep(0.01)
-        answers += [pool.submit(together, batch) for batch in batches[1:]]
-        while sum(map(len, list(together.waiting.values()))) < 4:
+        answers += [pool.submit(batcher, batch) for batch in batches[1:]]
+        while sum(map(len, list(batcher.waiting.values()))) < 4:
             time.sleep(0.01)
         release.set()
     assert sorted(runs) == [(1, 4), (2, 5), (6, 4)]

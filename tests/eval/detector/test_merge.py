@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from watchlist.errors import DataError
 from watchlist.eval.detector.arbiter import Arbiter
 from watchlist.eval.detector.hits import Hits, iou
-from watchlist.eval.detector.labels import Picture
+from watchlist.eval.detector.labels import LabelledPicture
 from watchlist.eval.detector.merge import both, either, eliminate_overlaps, threshold, vote
 from watchlist.eval.detector.score import Tally, match
 
@@ -20,7 +20,7 @@ def squares(*corners, side=20):
 
 
 def picture(*corners, crowds=()):
-    return Picture(Path(), "A", squares(*corners).xyxy, squares(*crowds, side=100).xyxy)
+    return LabelledPicture(Path(), "A", squares(*corners).xyxy, squares(*crowds, side=100).xyxy)
 
 
 any_hits = st.lists(st.tuples(st.integers(0, 45), st.integers(0, 9)), max_size=12).map(
@@ -92,7 +92,7 @@ def test_matching():
 
 @given(any_hits, any_hits)
 def test_each_detection_finds_one_face_or_is_false(hits, faces):
-    found, false = match(hits, Picture(Path(), "A", faces.xyxy))
+    found, false = match(hits, LabelledPicture(Path(), "A", faces.xyxy))
     assert found.sum() + false.sum() == len(hits)
 
 

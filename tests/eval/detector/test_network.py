@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from watchlist.eval.detector.network import Network, dense
+from watchlist.eval.detector.network import TanhNetwork, dense
 from watchlist.eval.detector.reference import retina
 
 
 @pytest.mark.parametrize("hidden", [(), (5,), (5, 4)])
 def test_gradients_match_finite_differences(hidden):
     rng = np.random.default_rng(0)
-    network = Network([x.astype(float) for x in Network.random(dense(3, *hidden), rng).layers])
+    network = TanhNetwork(
+        [x.astype(float) for x in TanhNetwork.random(dense(3, *hidden), rng).layers]
+    )
     inputs, targets = rng.normal(size=(8, 3)), rng.choice([-1.0, 1.0], 8)
 
     def loss():
@@ -24,7 +26,7 @@ def test_gradients_match_finite_differences(hidden):
 def test_training_learns_and_makes_no_new_connections():
     rng = np.random.default_rng(0)
     wiring = retina(2)
-    network = Network.random(wiring, rng)
+    network = TanhNetwork.random(wiring, rng)
     yes, no = rng.normal(size=(2, 2200, len(wiring[0]))).astype(np.float32)
     network.fit(yes[200:] + 0.4, no[200:], 0.5, 100, rng)
     assert (network(yes[:200] + 0.4) > 0).mean() > 0.9 > 0.1 > (network(no[:200]) > 0).mean()

@@ -16,7 +16,7 @@ from watchlist.compute.cuda.memory import download, upload
 from watchlist.compute.cuda.network import CardNetwork, Limits, Runner, limits_for
 from watchlist.compute.cuda.precision import in_precision
 from watchlist.compute.cuda.warp import warp
-from watchlist.compute.source import Source
+from watchlist.compute.source import Demand, Source
 
 _CPU = torch.device("cpu")
 
@@ -24,6 +24,7 @@ _CPU = torch.device("cpu")
 class CudaBackend:
     """See `Backend`. `runner` is "tensorrt" or "torch"; the rest lets tests do without a card."""
 
+    # A frame from each of 64 cameras. Nothing waits for a batch to fill.
     batch = 64
 
     def __init__(self, runner: str, device: str = "cuda", precision: str = "float16") -> None:
@@ -33,8 +34,8 @@ class CudaBackend:
         library = engine.version() if runner == "tensorrt" else f"PyTorch {torch.__version__}"
         self.name = f"{runner} ({library}, {precision}, {self._card})"
 
-    def decode(self, source: Source) -> Iterator[Frame]:
-        return video.decode(source, self._device)
+    def decode(self, source: Source, demand: Demand | None = None) -> Iterator[Frame]:
+        return video.decode(source, self._device, demand)
 
     def warp(self, images: Sequence[Image], matrices: Floats, size: tuple[int, int]) -> Batch:
         return warp(images, matrices, size, self._device)

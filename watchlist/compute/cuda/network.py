@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from watchlist.arrays import Floats
 from watchlist.compute.backend import Batch, Picked, PixelFormat
+from watchlist.compute.cuda.batcher import Batcher
 from watchlist.compute.cuda.memory import download, upload
-from watchlist.compute.cuda.together import Together
 from watchlist.errors import BackendError
 
 Runner = Callable[[Tensor], Tensor]
@@ -36,6 +36,7 @@ def limits_for(side: int | None) -> list[Limits]:
     """Larger pictures go in smaller batches, since an engine reserves memory for its largest."""
     if side:
         return [Limits(128, side, side)]
+    # Close looks at faces, video frames, and the largest photo or frame with its margin.
     return [Limits(128, 32, 256), Limits(32, 32, 1024), Limits(1, 32, 4160)]
 
 
@@ -51,14 +52,14 @@ class CardNetwork:
     ) -> None:
         self._runners, self._pixels, self._device, self._dtype = runners, pixels, device, dtype
         self._mean = torch.tensor(pixels.mean, dtype=dtype, device=device)
-        self._together = Together(self._run)
+        self._batcher = Batcher(self._run)
 
     def __call__(self, batch: Batch) -> Floats:
-        output = self._together(upload(batch, self._device, torch.uint8))
+        output = self._batcher(upload(batch, self._device, torch.uint8))
         return _download_if_finite(output, output)[0]
 
     def pick(self, batch: Batch, least: float) -> Picked:
-        output = self._together(upload(batch, self._device, torch.uint8))
+        output = self._batcher(upload(batch, self._device, torch.uint8))
         where = torch.nonzero(output[..., 0] >= least, as_tuple=True)
         pictures, places, rows = _download_if_finite(output, *where, output[where])
         return pictures, places, rows

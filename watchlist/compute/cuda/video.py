@@ -13,7 +13,7 @@ from watchlist.compute.backend import Image, Thumbnail
 from watchlist.compute.cpu import video
 from watchlist.compute.cpu.frame import DecodedFrame
 from watchlist.compute.cuda.memory import download, upload
-from watchlist.compute.source import Source
+from watchlist.compute.source import Demand, Source
 
 # The shares of red and blue in luma, by FFmpeg's number for the colour space.
 _BT601 = (0.299, 0.114)
@@ -21,7 +21,7 @@ _LUMA_SHARES = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2
 _FULL_RANGE = 2
 
 
-def decode(source: Source, device: torch.device) -> Iterator["CardFrame"]:
+def decode(source: Source, device: torch.device, demand: Demand | None) -> Iterator["CardFrame"]:
     """See `Backend.decode`. FFmpeg decodes in software whatever NVDEC does not take."""
     nvdec = None
     if device.type == "cuda":
@@ -31,7 +31,7 @@ def decode(source: Source, device: torch.device) -> Iterator["CardFrame"]:
         # FFmpeg refuses to open the primary context once PyTorch has started it.
         options: dict[str, object] = {"primary_ctx": "0", "current_ctx": "1"}
         nvdec = HWAccel("cuda", options=options, is_hw_owned=True)
-    for frame in video.decode(source, nvdec):
+    for frame in video.decode(source, nvdec, demand):
         yield CardFrame(frame.offset_s, frame.captured, frame.skipped, frame, device)
 
 

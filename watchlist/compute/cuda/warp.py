@@ -12,6 +12,7 @@ from watchlist.compute.backend import Image
 from watchlist.compute.cuda.memory import upload
 from watchlist.compute.window import reduction, window
 
+# Bounds the copy in floats that one step makes to 400 MB of the card's memory.
 _PIXELS_AT_ONCE = 2**25
 
 

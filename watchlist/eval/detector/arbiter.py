@@ -10,10 +10,12 @@ from watchlist.arrays import Floats
 from watchlist.errors import DataError
 from watchlist.eval.detector.hits import Hits, iou
 from watchlist.eval.detector.merge import either, neighbours
-from watchlist.eval.detector.network import Network, dense
+from watchlist.eval.detector.network import TanhNetwork, dense
 from watchlist.eval.detector.score import MIN_IOU
 
+# Batches of training, for a network of under a hundred weights.
 _STEPS = 2000
+# A lower share of faces in each batch gives fewer false detections, and more misses.
 _FACE_SHARE = 0.25
 
 
@@ -21,7 +23,7 @@ _FACE_SHARE = 0.25
 class Arbiter:
     """Its inputs count each detector's hits in the 3x3 places around a hit, at three sizes."""
 
-    network: Network
+    network: TanhNetwork
 
     @classmethod
     def fit(
@@ -37,7 +39,7 @@ class Arbiter:
         if right.all() or not right.any():
             raise DataError("an arbiter needs both true and false detections to learn from")
         rng = np.random.default_rng(0)
-        network = Network.random(dense(rows.shape[1], *hidden), rng)
+        network = TanhNetwork.random(dense(rows.shape[1], *hidden), rng)
         network.fit(rows[right], rows[~right], _FACE_SHARE, _STEPS, rng)
         return cls(network)
 

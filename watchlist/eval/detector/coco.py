@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, FiniteFloat, PositiveInt, ValidationError
 
 from watchlist.errors import DataError
-from watchlist.eval.detector.labels import Picture
+from watchlist.eval.detector.labels import LabelledPicture
 from watchlist.text import folded
 from watchlist.vision.folders import files_under
 
@@ -42,7 +42,7 @@ class _Coco(BaseModel):
     categories: list[_Category]
 
 
-def read_coco(path: Path, category: str | None = None) -> list[Picture]:
+def read_coco(path: Path, category: str | None = None) -> list[LabelledPicture]:
     """`path` is the JSON file, or a folder that holds one. A frame with no label has no face."""
     file = _only_json(path) if path.is_dir() else path
     try:
@@ -80,7 +80,7 @@ def read_coco(path: Path, category: str | None = None) -> list[Picture]:
     root = file.absolute().parent
     paths = _locate(coco.images, root.parent if root.name == "annotations" else root)
     return [
-        Picture(
+        LabelledPicture(
             found,
             "frames",
             np.reshape(boxes[image.id, False], (-1, 4)),

@@ -8,12 +8,13 @@ from typing import Any
 
 from watchlist.eval.detector.arbiter import Arbiter
 from watchlist.eval.detector.hits import Hits
-from watchlist.eval.detector.labels import Picture
+from watchlist.eval.detector.labels import LabelledPicture
 from watchlist.eval.detector.score import RULE, Tally, match
 from watchlist.eval.detector.system import Search, System
 from watchlist.eval.detector.window import count_windows
 from watchlist.progress import each, progress_bar
 
+# Enough pictures to keep every core busy, and at most 1.6 GB at the largest size.
 _IN_MEMORY = 32
 _ARBITER_PART = "A"
 _ARBITER_DETECTORS = 3
@@ -44,7 +45,7 @@ class Result:
     system: System
     working: Point
     sweep: list[Point]
-    hits: list[tuple[Picture, Hits]]
+    hits: list[tuple[LabelledPicture, Hits]]
     cpu_s: float
 
     def json(self) -> dict[str, Any]:
@@ -65,13 +66,13 @@ class _Searched:
     cpu_s: dict[Search, float] = field(default_factory=lambda: defaultdict(float))
 
 
-def evaluate(systems: Sequence[System], pictures: Sequence[Picture]) -> list[Result]:
+def evaluate(systems: Sequence[System], pictures: Sequence[LabelledPicture]) -> list[Result]:
     """One result for each system."""
-    searched = _search({search: None for s in systems for search in s.searches}, pictures)
+    searched = _search(dict.fromkeys(search for s in systems for search in s.searches), pictures)
     return [_result(system, pictures, searched) for system in systems]
 
 
-def summary(results: Sequence[Result], pictures: Sequence[Picture]) -> dict[str, Any]:
+def summary(results: Sequence[Result], pictures: Sequence[LabelledPicture]) -> dict[str, Any]:
     """What `--json` prints."""
     return {
         "pictures": len(pictures),
@@ -81,12 +82,12 @@ def summary(results: Sequence[Result], pictures: Sequence[Picture]) -> dict[str,
     }
 
 
-def _search(searches: Iterable[Search], pictures: Sequence[Picture]) -> _Searched:
+def _search(searches: Iterable[Search], pictures: Sequence[LabelledPicture]) -> _Searched:
     """One search at a time, so that the process's CPU time is that search's."""
     searched = _Searched()
     with progress_bar() as bar:
         for first in bar.track(range(0, len(pictures), _IN_MEMORY), description="Searching"):
-            images = list(each(Picture.pixels, pictures[first : first + _IN_MEMORY]))
+            images = list(each(LabelledPicture.pixels, pictures[first : first + _IN_MEMORY]))
             searched.windows += [count_windows(image.shape) for image in images]
             for search in searches:
                 start = time.process_time()
@@ -95,7 +96,7 @@ def _search(searches: Iterable[Search], pictures: Sequence[Picture]) -> _Searche
     return searched
 
 
-def _result(system: System, pictures: Sequence[Picture], searched: _Searched) -> Result:
+def _result(system: System, pictures: Sequence[LabelledPicture], searched: _Searched) -> Result:
     def inputs(index: int, threshold: float) -> list[Hits]:
         return [h.above(threshold) for s in system.searches for h in searched.hits[s][index]]
 

@@ -21,22 +21,25 @@ _CHIP_TEMPLATE = (TEMPLATE - SIDE / 2) * 2 + (_CHIP_SIDE - 1) / 2
 _MOST_TURNED = 1.6
 """How far the nose may lie from the middle, in the window's pixels. The paper is frontal."""
 
+# Wallpapers are shrunk to the size of the test pictures, and icons are left out.
 _SCENE_SIDE = 900
 _SMALLEST_SCENE = 150
 
 
 @dataclass(frozen=True)
-class Scene:
+class Backdrop:
     """A grey picture to take negatives from, and the boxes in it to keep away from."""
 
     image: Pixels
     faces_xyxy: Floats
 
 
-def read_portraits(paths: Sequence[Path], detector: Detector) -> tuple[list[Pixels], list[Scene]]:
+def read_portraits(
+    paths: Sequence[Path], detector: Detector
+) -> tuple[list[Pixels], list[Backdrop]]:
     """A chip of each photo's central face, if that is frontal, and the photos as scenes."""
 
-    def one(path: Path) -> tuple[Pixels, Scene] | None:
+    def one(path: Path) -> tuple[Pixels, Backdrop] | None:
         image = read_photo(path).pixels
         (faces,) = detector.in_frames([image])
         if not len(faces):
@@ -46,7 +49,7 @@ def read_portraits(paths: Sequence[Path], detector: Detector) -> tuple[list[Pixe
         if abs(matrix[0, 0] @ (*points[0, 2], 1) - _CHIP_TEMPLATE[2, 0]) > 2 * _MOST_TURNED:
             return None
         chip = detector.backend.warp([image], matrix, (_CHIP_SIDE, _CHIP_SIDE))[0]
-        return grey(chip), Scene(grey(image), faces.xyxy)
+        return grey(chip), Backdrop(grey(image), faces.xyxy)
 
     found = list(filter(None, each(one, paths, "Aligning faces")))
     if not found:
@@ -54,10 +57,10 @@ def read_portraits(paths: Sequence[Path], detector: Detector) -> tuple[list[Pixe
     return [chip for chip, _ in found], [scene for _, scene in found]
 
 
-def read_scenery(paths: Sequence[Path], detector: Detector) -> list[Scene]:
+def read_scenery(paths: Sequence[Path], detector: Detector) -> list[Backdrop]:
     """The files that are pictures, larger than an icon, and show no face."""
 
-    def one(path: Path) -> Scene | None:
+    def one(path: Path) -> Backdrop | None:
         try:
             image = read_photo(path).pixels
         except PhotoError:
@@ -65,7 +68,7 @@ def read_scenery(paths: Sequence[Path], detector: Detector) -> list[Scene]:
         image = resized(image, min(_SCENE_SIDE / max(image.shape), 1))
         if min(image.shape[:2]) < _SMALLEST_SCENE or len(detector.in_photo(image)):
             return None
-        return Scene(grey(image), np.zeros((0, 4)))
+        return Backdrop(grey(image), np.zeros((0, 4)))
 
     if not (scenes := list(filter(None, each(one, paths, "Reading scenery")))):
         raise DataError(f"the scenery has no face-free picture of {_SMALLEST_SCENE} pixels or more")
@@ -86,10 +89,10 @@ def face_window(chip: Pixels, rng: np.random.Generator) -> Floats:
     return np.asarray(window.ravel() * rng.uniform(100, 255) - 128, np.float32)
 
 
-def varied(scene: Scene, rng: np.random.Generator) -> Scene:
+def varied(scene: Backdrop, rng: np.random.Generator) -> Backdrop:
     """The scene at another size, and turned if it has no faces, so that its windows are new."""
     scale = rng.uniform(0.5, 1)
     image = resized(scene.image, scale)
     if not len(scene.faces_xyxy):
         image = np.rot90(image[:: rng.choice([1, -1])], int(rng.integers(4)))
-    return Scene(np.ascontiguousarray(image), scene.faces_xyxy * scale)
+    return Backdrop(np.ascontiguousarray(image), scene.faces_xyxy * scale)

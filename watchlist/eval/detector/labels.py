@@ -21,7 +21,7 @@ _CMU_FIVE_POINTS = [0, 1, 2, 3, 5]
 
 
 @dataclass(frozen=True)
-class Picture:
+class LabelledPicture:
     """A picture with every face in it labelled."""
 
     path: Path
@@ -53,7 +53,7 @@ def is_cmu(root: Path) -> bool:
     return (root / _CMU_LIST).exists()
 
 
-def read_cmu(root: Path) -> list[Picture]:
+def read_cmu(root: Path) -> list[LabelledPicture]:
     """Sets A, B and C, whole. A face's box is the 20x20 window that fits its landmarks."""
     listing = root / _CMU_LIST
     sections = dict(
@@ -72,5 +72,5 @@ def read_cmu(root: Path) -> list[Picture]:
             raise DataError(f"{root / folder / min(missing)} is labelled, but is not there")
         points = np.array([numbers.split() for _, numbers in rows], float).reshape(-1, 6, 2)
         windows = window_on(points[:, _CMU_FIVE_POINTS])
-        pictures += [Picture(path, part, windows[names == path.name]) for path in paths]
+        pictures += [LabelledPicture(path, part, windows[names == path.name]) for path in paths]
     return pictures

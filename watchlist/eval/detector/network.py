@@ -8,12 +8,14 @@ import numpy as np
 
 from watchlist.arrays import Bools, Floats
 
+# Adam's settings. A higher rate learns sooner, but can saturate the tanh units.
 _BATCH = 256
 _RATE = 0.008
+_MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.99
 
 
 @dataclass(frozen=True)
-class Network:
+class TanhNetwork:
     """Each layer is a matrix whose last row is the bias. A zero weight is no connection.
 
     The output unit sees every hidden layer, or the input if there is none.
@@ -69,12 +71,13 @@ class Network:
         moments = [np.zeros((2, *layer.shape), np.float32) for layer in self.layers]
         for step in range(1, steps + 1):
             batch = np.vstack([rng.choice(yes, counts[0]), rng.choice(no, counts[1])])
-            size = _RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+            start_correction = (1 - _SQUARE_DECAY**step) ** 0.5 / (1 - _MEAN_DECAY**step)
+            size = _RATE * (1 - step / steps) * start_correction
             for layer, wires, (mean, square), gradient in zip(
                 self.layers, wired, moments, self.gradients(batch, targets), strict=True
             ):
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient**2 - square)
+                mean += (1 - _MEAN_DECAY) * (gradient - mean)
+                square += (1 - _SQUARE_DECAY) * (gradient**2 - square)
                 layer -= size * mean / (np.sqrt(square) + 1e-8) * wires
 
 

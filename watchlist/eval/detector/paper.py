@@ -48,7 +48,9 @@ def paper_systems(reference: Reference) -> list[System]:
     def system(number: int, text: str, combine: Combine) -> System:
         sweep = levels if number in (1, 2, 11) else ()
         published = _PUBLISHED.get(number, "")
-        return System(str(number), text, [search], 0, combine, sweep, number > 4, None, published)
+        return System(
+            str(number), text, [search], 0, combine, sweep, merged=number > 4, published=published
+        )
 
     return [
         *(system(1 + i, f"network {i + 1}", partial(_alone, i)) for i in range(4)),

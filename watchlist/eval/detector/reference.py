@@ -11,7 +11,7 @@ import numpy as np
 from watchlist.arrays import Bools, Floats, Pixels
 from watchlist.errors import DataError
 from watchlist.eval.detector.hits import Hits
-from watchlist.eval.detector.network import Network
+from watchlist.eval.detector.network import TanhNetwork
 from watchlist.eval.detector.window import OVAL, SIDE, boxes, contrast, preprocess, pyramid
 from watchlist.files import replacing
 
@@ -19,6 +19,7 @@ WEIGHTS = Path(__file__).with_name("reference.npz")
 HIDDEN_SETS = (2, 3, 2, 3)
 """How many sets of hidden units each of networks 1 to 4 has."""
 
+# Windows at a time: about what fits in a core's cache.
 _CHUNK = 1024
 
 
@@ -41,8 +42,8 @@ class Reference:
     It needs no histogram, which makes it far cheaper. With None, they see every window.
     """
 
-    networks: list[Network]
-    screen: Network | None
+    networks: list[TanhNetwork]
+    screen: TanhNetwork | None
 
     @classmethod
     def load(cls, path: Path = WEIGHTS) -> Self:
@@ -50,7 +51,7 @@ class Reference:
         try:
             with np.load(path) as stored:
                 screen, *networks = (
-                    Network([stored[f"arr_{2 * index + layer}"] for layer in (0, 1)])
+                    TanhNetwork([stored[f"arr_{2 * index + layer}"] for layer in (0, 1)])
                     for index in range(1 + len(HIDDEN_SETS))
                 )
         except (ValueError, KeyError, TypeError, EOFError, BadZipFile):

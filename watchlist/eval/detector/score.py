@@ -7,19 +7,21 @@ import numpy as np
 
 from watchlist.arrays import Bools
 from watchlist.eval.detector.hits import Hits, iou
-from watchlist.eval.detector.labels import Picture
+from watchlist.eval.detector.labels import LabelledPicture
 from watchlist.vision.faces import overlap
 
+# Below the usual 0.5, since detectors and labellers draw a face's box in different ways.
 MIN_IOU = 0.3
 RULE = (
     "Best first, each detection takes the free labelled face that it overlaps most, at an "
     f"intersection over union of {MIN_IOU} or more. Any other detection is false, a second one on "
-    "the same face too, except in the systems that do not merge (1 to 4)."
+    "the same face too, unless the system merges nothing."
 )
+# A detection with this share of its box in an unlabelled region is not false, as in COCO.
 _IN_A_CROWD = 0.5
 
 
-def match(hits: Hits, picture: Picture, merged: bool = True) -> tuple[Bools, Bools]:
+def match(hits: Hits, picture: LabelledPicture, merged: bool = True) -> tuple[Bools, Bools]:
     """Which labelled faces were found, and which hits are false. See `RULE`."""
     shares = iou(hits.xyxy, picture.faces_xyxy)
     close = shares >= MIN_IOU

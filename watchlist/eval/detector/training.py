@@ -8,18 +8,22 @@ from itertools import islice
 import numpy as np
 
 from watchlist.arrays import Bools, Floats, Ints, Pixels
-from watchlist.eval.detector.examples import Scene, face_window, varied
+from watchlist.eval.detector.examples import Backdrop, face_window, varied
 from watchlist.eval.detector.hits import iou
-from watchlist.eval.detector.network import Network, dense
+from watchlist.eval.detector.network import TanhNetwork, dense
 from watchlist.eval.detector.reference import HIDDEN_SETS, Reference, retina
 from watchlist.eval.detector.window import OVAL, SIDE, boxes, contrast, flatten, preprocess, pyramid
 from watchlist.progress import each
 
+# More units, or a lower share of faces passed, leave the networks fewer windows to look at.
 _SCREEN_UNITS = 16
 _SCREEN_RECALL = 0.997
+# A lower share of faces in each batch gives fewer false detections, and more misses.
 _FACE_SHARE = 0.2
+# A window with this intersection over union shows too much of a face to be a negative.
 _NEAR_A_FACE = 0.1
 _PORTRAITS_PER_SCENERY = 2
+# Keeps one busy texture from supplying most of the negatives.
 _MOST_PER_SCENE = 8000
 _INT8 = np.float32(127)
 _BATCH = 1024
@@ -47,7 +51,7 @@ class Examples:
     random: Floats
     suspects: Ints
     """The face-free windows that pass the screen, times 127 to save memory."""
-    screen: Network
+    screen: TanhNetwork
 
 
 def train(
@@ -58,7 +62,7 @@ def train(
     orders = [rng.permutation(len(examples.suspects)) for _ in range(2)]
     networks = []
     for index, sets in enumerate(HIDDEN_SETS):
-        network = Network.random(retina(sets), rng)
+        network = TanhNetwork.random(retina(sets), rng)
         negatives = _bootstrap(network, examples, orders[index // 2], schedule, rng)
         log(f"Network {index + 1} learned from {negatives:,} of its own false detections")
         networks.append(network)
@@ -66,7 +70,11 @@ def train(
 
 
 def _bootstrap(
-    network: Network, examples: Examples, order: Ints, schedule: Schedule, rng: np.random.Generator
+    network: TanhNetwork,
+    examples: Examples,
+    order: Ints,
+    schedule: Schedule,
+    rng: np.random.Generator,
 ) -> int:
     no, used = examples.random, np.zeros(len(order), bool)
     for left in reversed(range(schedule.rounds)):
@@ -83,8 +91,8 @@ def _bootstrap(
 
 def gather(
     chips: Sequence[Pixels],
-    portraits: Sequence[Scene],
-    scenery: Sequence[Scene],
+    portraits: Sequence[Backdrop],
+    scenery: Sequence[Backdrop],
     seed: int,
     schedule: Schedule,
 ) -> Examples:
@@ -104,19 +112,19 @@ def gather(
 
 
 def _scenes(
-    portraits: Sequence[Scene], scenery: Sequence[Scene], rng: np.random.Generator
-) -> Iterator[Scene]:
+    portraits: Sequence[Backdrop], scenery: Sequence[Backdrop], rng: np.random.Generator
+) -> Iterator[Backdrop]:
     """Without end. Portraits add what scenery lacks: collars, hair, hands and lettering."""
     while True:
         for source in [scenery] + [portraits] * _PORTRAITS_PER_SCENERY:
             yield varied(source[int(rng.integers(len(source)))], rng)
 
 
-def _clear_of_faces(xyxy: Floats, scene: Scene) -> Bools:
+def _clear_of_faces(xyxy: Floats, scene: Backdrop) -> Bools:
     return np.asarray((iou(xyxy, scene.faces_xyxy) < _NEAR_A_FACE).all(axis=1))
 
 
-def _random_windows(scene: Scene, rng: np.random.Generator) -> Floats:
+def _random_windows(scene: Backdrop, rng: np.random.Generator) -> Floats:
     found = [np.zeros((0, SIDE, SIDE), np.float32)]
     for level, pixel_xy in pyramid(scene.image):
         count = sum(level.shape[:2]) // 8
@@ -126,8 +134,8 @@ def _random_windows(scene: Scene, rng: np.random.Generator) -> Floats:
     return np.vstack(found).reshape(-1, SIDE * SIDE)
 
 
-def _screen(faces: Floats, others: Floats, steps: int, rng: np.random.Generator) -> Network:
-    screen = Network.random(dense(SIDE * SIDE, _SCREEN_UNITS), rng)
+def _screen(faces: Floats, others: Floats, steps: int, rng: np.random.Generator) -> TanhNetwork:
+    screen = TanhNetwork.random(dense(SIDE * SIDE, _SCREEN_UNITS), rng)
     yes, no = (flatten(windows) / contrast(windows) for windows in (faces, others))
     screen.fit(yes, no, 0.5, steps, rng)
     # Flattening is linear and symmetric, so done to the weights it need not be done to windows.
@@ -138,7 +146,7 @@ def _screen(faces: Floats, others: Floats, steps: int, rng: np.random.Generator)
     return screen
 
 
-def _suspects(detector: Reference, scene: Scene) -> Ints:
+def _suspects(detector: Reference, scene: Backdrop) -> Ints:
     found = [np.zeros((0, OVAL.sum()), np.int8)]
     for xyxy, inputs in detector.candidates(scene.image):
         found.append(np.rint(inputs[_clear_of_faces(xyxy, scene)] * _INT8).astype(np.int8))

@@ -21,6 +21,7 @@ OVAL = np.hypot(_X / 10.5, _Y / 11.5) <= 1
 _INSIDE = OVAL.astype(np.float32)
 _PLANES = np.linalg.qr(np.stack([OVAL, _X * OVAL, _Y * OVAL], axis=1))[0].astype(np.float32)
 _LEVELS = 256
+# In grey levels squared. Without it, a blank window's noise would be stretched into a pattern.
 _NOISE_VARIANCE = 4
 
 

@@ -18,8 +18,10 @@ _SWEEP = tuple(step / 100 for step in range(95, 25, -5))
 _DISTANCE = 2
 
 
-def yunet_systems(detector: Detector, sides: Sequence[int], arbitration: bool) -> list[System]:
-    """`default` and one system for each frame side, at the detector's own threshold."""
+def yunet_systems(
+    detector: Detector, sides: Sequence[int | None], arbitration: bool
+) -> list[System]:
+    """`default` and one system for each `detection.side`, at the detector's own threshold."""
     sweep = sorted({*_SWEEP, detector.min_score}, reverse=True)
     eager = replace(detector, min_score=sweep[-1])
 
@@ -30,9 +32,10 @@ def yunet_systems(detector: Detector, sides: Sequence[int], arbitration: bool) -
     photo, mirror = partial(_in_photo, eager, 1), partial(_in_mirror, eager)
     smaller, larger = (partial(_in_photo, eager, scale) for scale in (2**-0.5, 2**0.5))
     systems = [system("default", "as photos are searched", [photo])]
-    for side in sides:
+    for side in sorted(set(sides), key=lambda side: side or 0):
+        size = f"at up to {side} px" if side else "with no side set"
         frame = partial(_in_frame, eager, side)
-        systems.append(system(f"side-{side}", f"as video is, at up to {side} px", [frame]))
+        systems.append(system(f"side-{side or 'auto'}", f"as video is, {size}", [frame]))
     if arbitration:
         systems += [
             system("mirror-and", "AND its mirror image", [photo, mirror], 2),
@@ -48,7 +51,7 @@ def _agreed(needed: int, parts: Sequence[Hits]) -> Hits:
     return eliminate_overlaps(vote(parts, _DISTANCE, needed), SAME_FACE_OVERLAP)
 
 
-def _in_frame(detector: Detector, side: int, image: Pixels) -> list[Hits]:
+def _in_frame(detector: Detector, side: int | None, image: Pixels) -> list[Hits]:
     return [Hits(faces.xyxy, faces.score) for faces in detector.in_frames([image], side)]
 
 

@@ -14,6 +14,7 @@ from onnx import helper, numpy_helper
 
 from watchlist.arrays import Floats
 from watchlist.errors import ModelError
+from watchlist.text import counted
 from watchlist.vision.models.caffe import read_caffemodel
 from watchlist.vision.models.catalogue import VGG_FACE
 
@@ -31,9 +32,11 @@ def convert(file: Path) -> onnx.ModelProto:
         if file.suffix == ".pth":
             return graph_of(_from_torch(file), rgb=True)
         return graph_of(read_caffemodel(_caffemodel(file)), rgb=False)
-    except _BAD_FILE:
+    except _BAD_FILE as error:
+        found = error if type(error) is ValueError else "it is cut short, or of another kind"
         raise ModelError(
-            f"{file}: not a whole vgg_face_caffe.tar.gz, VGG_FACE.caffemodel or vgg_face_dag.pth"
+            f"{file}: not a whole vgg_face_caffe.tar.gz, VGG_FACE.caffemodel or vgg_face_dag.pth: "
+            f"{found}"
         ) from None
 
 
@@ -57,7 +60,7 @@ def _from_torch(file: Path) -> Layers:
     try:
         state = dict(torch.load(file, map_location="cpu", weights_only=True))
     except (RuntimeError, pickle.UnpicklingError) as error:
-        raise ValueError from error
+        raise ValueError("PyTorch cannot read it as plain weights") from error
     names = [key.removesuffix(".weight") for key in map(str, state) if key.endswith(".weight")]
     return {n: [np.asarray(state[f"{n}.{part}"]) for part in ("weight", "bias")] for n in names}
 
@@ -78,6 +81,8 @@ def graph_of(layers: Layers, rgb: bool) -> onnx.ModelProto:
         nodes.append(helper.make_node(kind, [source, *names], [name], **options))
 
     def layer(name: str, *inputs: int) -> tuple[Floats, Floats]:
+        if name not in layers:
+            raise ValueError(f"it has no layer {name}, among {counted(len(layers), 'layer')}")
         weight, bias = (np.asarray(blob, np.float32) for blob in layers[name])
         return weight.reshape(bias.size, *inputs), bias.ravel() / VGG_FACE.pixels.scale
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 from watchlist.download import download, sha256
 from watchlist.errors import DataError, ModelError
 from watchlist.files import replacing
-from watchlist.vision.models.catalogue import YUNET, Model
+from watchlist.vision.models.catalogue import EMBEDDERS, YUNET, Model
 
 # Raise this when `simplify` or `merge_heads` changes, so that cached graphs are made again.
 _GRAPH_FORMAT = 2
@@ -40,7 +40,10 @@ class ModelFiles:
         if model.sha256:
             return model
         self.fetch([model])
-        return replace(model, sha256=sha256(self.folder / model.file))
+        digest = sha256(self.folder / model.file)
+        # A catalogue's file that was imported as `custom` still needs its own kind of input.
+        known = next((other for other in EMBEDDERS if other.sha256 == digest), model)
+        return replace(model, sha256=digest, pixels=known.pixels)
 
     def fetch(self, models: Sequence[Model]) -> None:
         """Make every file ready, or name all those that are not and where they belong."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 
-class Together:
+class Batcher:
     """Batches of one picture size that arrive during a run share the next. None waits to fill."""
 
     def __init__(self, run: Callable[[Tensor], Tensor]) -> None:
@@ -26,7 +26,7 @@ class Together:
                 with self._lock:
                     batches, answers = zip(*self.waiting.pop(size), strict=True)
                 try:
-                    output = self._run(torch.cat(batches) if batches[1:] else batch)
+                    output = self._run(torch.cat(batches) if len(batches) > 1 else batch)
                 except Exception as error:
                     for each in answers:
                         each.set_exception(error)
