@@ -168,10 +168,11 @@ def test_an_alarm_comes_at_once_and_then_takes_the_best_picture_and_score():
     assert shown == [(70, 1e-6), (None, 1e-9)]
 
 
-def test_a_larger_face_that_fits_worse_on_another_track_does_not_take_the_picture():
+def test_a_face_on_another_track_takes_the_picture_only_if_it_is_alike_and_fits_better():
     door = Door()
     door.see(0, Face("a", width=40, rarity=1e-6))
-    door.see(2, Face("b", width=90, rarity=1e-4, cosine=0.2))
+    door.see(2, Face("b", width=90, rarity=1e-4, cosine=0.6))
+    door.see(4, Face("c", width=90, rarity=1e-7, cosine=-0.5))
     assert (door.alarms, door.improved) == ([0], [])
 
 

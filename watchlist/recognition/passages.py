@@ -85,11 +85,14 @@ class _Passage:
         self.person, self.vector, self.small = probe.person, probe.vector, probe.small
         self.place.follow(probe.view.xyxy, probe.view.offset_s)
 
+    def resembles(self, probe: Probe, traits: Traits) -> bool:
+        same = traits.same_track if self.small else traits.same_face
+        return probe.person is self.person or bool(probe.vector @ self.vector >= same)
+
     def was_a_look_alike(self, probe: Probe, match: Match, traits: Traits) -> bool:
         """Whether this is someone else, who fits far better. A false alarm must not hide them."""
-        same = traits.same_track if self.small else traits.same_face
-        unlike = probe.vector @ self.vector < same
-        return bool(unlike and match.rarity * _MUCH_RARER < self.best.match.rarity)
+        far_better = match.rarity * _MUCH_RARER < self.best.match.rarity
+        return far_better and not self.resembles(probe, traits)
 
 
 class Passages:
@@ -132,9 +135,12 @@ class Passages:
             if passage is None:
                 passage = self._begin(probe, match)
                 raised.append((probe, Evidence(passage.best, match, view)))
-            elif evidence := passage.best.offer(probe, match):
-                improved.append(evidence)
-            self._carry_on(passage, probe, people)
+            state.passages[match.entry] = passage
+            passage.seen_s = max(passage.seen_s, view.offset_s)
+            if passage.resembles(probe, traits):
+                if evidence := passage.best.offer(probe, match):
+                    improved.append(evidence)
+                self._carry_on(passage, probe, people)
 
         named = self._follow_named(observation, people)
         count = self._counter.update(observation, people, [s.probe for s in sightings], traits)
@@ -195,13 +201,11 @@ class Passages:
         return passage
 
     def _carry_on(self, passage: _Passage, probe: Probe, in_view: list[Person | None]) -> None:
-        state = self._people[probe.person]
-        state.passages[passage.entry] = passage
-        passage.seen_s = max(passage.seen_s, probe.view.offset_s)
+        """Follow a passage's own face, or the one that takes its place, until it is a poster."""
         if passage.person is probe.person or passage.person not in in_view:
             passage.follow(probe)
-            is_open = passage in self._open
-            if is_open and not state.moved and self._posters.note(passage.entry, passage.place):
+            may_hang = passage in self._open and not self._people[probe.person].moved
+            if may_hang and self._posters.note(passage.entry, passage.place):
                 self._open.remove(passage)
 
     def _forget(self, observation: Observation) -> None:
