@@ -32,15 +32,17 @@ def test_an_entry_from_add_to_remove(site, grace, eileen, tmp_path):
 
     site("edit", "Grace", "--name", "Admiral", "--list", "Yard")
     site("renew", "Admiral", "--expires", "2090-06-30")
-    (entry,) = site.json("list", "--list", "yard")
+    assert "nothing changed" in site("renew", "Admiral").stderr
+    (entry,) = site.json("list", "mira", "--list", "yard")
     assert (entry["name"], entry["expires"][:4]) == ("Admiral", "2090")
 
     site("remove", "Admiral", status=2)
-    site("remove", "Admiral", "--yes")
+    site("remove", "Admiral", "--yes", "--reason", "Appeal upheld")
     assert site.json("identify", grace)[0]["person"] is None
     assert [r["action"] for r in site.json("audit", "list")] == ["add", "edit", "renew", "remove"]
     assert "fields=lists,name" in (shown := site("audit", "list").stdout)
     assert "expires=2090-0" in shown
+    assert "Appeal upheld" in shown
     assert "Head: 4:" in site("audit", "verify").stdout
 
 
@@ -76,9 +78,10 @@ def test_an_import_killed_half_way_finishes_when_repeated(site, store, data, tmp
     assert sorted(site.names()) == [person.name for person in people]
 
 
-def test_the_next_command_erases_what_has_expired(site, store):
+def test_what_has_expired_is_never_shown_and_the_next_change_erases_it(site, store):
     enlist(store, vectors(1), ["Zebedee"], expires=time.time() - 1)
     assert site.names() == []
+    site.refuses("remove", "Zebedee", "--yes")
     assert b"Zebedee" not in site.stored_bytes()
 
 
@@ -109,6 +112,7 @@ def test_names_are_completed_by_the_shell(site, store):
         (["add", "A", "a.jpg", "--reason", " "], "the reason is empty"),
         (["import", "missing.csv"], "missing.csv: No such file"),
         (["show", "Nobody"], "Nobody is not on the list"),
+        (["list", "--list", "yrad"], "there is no list 'yrad'"),
         (["run", "missing.mp4"], "missing.mp4: no such video file"),
         (["run"], "name a video file"),
         (["alarms", "confirm", "123"], "there is no alarm 123"),
@@ -118,8 +122,9 @@ def test_names_are_completed_by_the_shell(site, store):
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(site, store, words, message):
+    before = set(store.redis.keys())
     assert message in site.refuses(*words)
-    assert store.redis.dbsize() == 1
+    assert set(store.redis.keys()) == before
 
 
 def test_a_bad_installation_gets_one_line(site, clip, grace, tmp_path):

@@ -62,9 +62,10 @@ def enroller(store, encoder):
     ],
 )
 def test_unsafe_photos_are_refused_and_nothing_changes(enroller, store, ask, files, face, reason):
+    before = set(store.redis.keys())
     with pytest.raises(PhotoError, match=reason):
         enroller.add(ask("Grace", *files, face=face))
-    assert store.redis.keys() == [keys.FORMAT.encode()]
+    assert set(store.redis.keys()) == before
 
 
 @pytest.mark.parametrize("face", [2, "largest", "centre"])
@@ -87,8 +88,11 @@ def test_two_people_may_share_a_name(enroller, store, ask):
 def test_merging_adds_only_what_is_new_and_belongs(enroller, store, ask):
     def merge(*files):
         request = ask("Grace", *files)
-        prepared = enroller.prepare(request.name, request.pictures)
-        return enroller.merge(request, prepared), len(prepared.problems)
+        prepared = enroller.prepare(request.pictures, enroller.candidates(request))
+        before = repr(prepared)
+        outcome = enroller.merge(request, prepared)
+        assert repr(prepared) == before
+        return outcome.action, len(outcome.problems)
 
     assert merge("wall") == ("refused", 1)
     assert merge("grace", "wall") == ("added", 1)

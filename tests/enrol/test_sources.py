@@ -1,14 +1,18 @@
+import re
 import unicodedata
-from dataclasses import replace
+import zipfile
+from datetime import date
 
 import pytest
+from openpyxl import Workbook
 
+from watchlist.enrol.columns import Columns
 from watchlist.enrol.dates import parse_expiry
 from watchlist.enrol.request import Picture, Request
-from watchlist.enrol.sources import from_csv, from_folder
+from watchlist.enrol.sources import Options, from_folder, from_register
 from watchlist.errors import DataError
+from watchlist.store.records import NEVER
 
-DEFAULTS = Request("", "", 2e9, ["default"], False, [])
 NFD = unicodedata.normalize("NFD", "José")
 
 
@@ -18,9 +22,10 @@ def read(tmp_path):
     for name in ("1.jpg", "2.jpg", ".DS_Store", "._1.jpg", "Thumbs.db"):
         (tmp_path / NFD / name).touch()
 
-    def read(text, encoding="utf-8"):
-        (tmp_path / "list.csv").write_bytes(text.encode(encoding))
-        return from_csv(tmp_path / "list.csv", DEFAULTS, None, None)
+    def read(text, saved_as="utf-8", column=(), skip=(), **options):
+        (tmp_path / "list.csv").write_bytes(text.encode(saved_as))
+        options = Options(columns=Columns.parse(column, skip), **options)
+        return from_register(tmp_path / "list.csv", options)
 
     return read
 
@@ -43,7 +48,7 @@ def test_a_spreadsheet_as_people_save_it_gives_the_same_request(read, tmp_path, 
     expected = Request(
         "José", "Theft, twice", parse_expiry("2090-06-30"), ["default"], False, pictures
     )
-    assert (batch.requests, batch.problems) == ([expected], [])
+    assert ([p.request() for p in batch.listings], batch.problems) == ([expected], [])
 
 
 def test_a_bad_row_is_named_and_the_rest_are_kept(read):
@@ -55,11 +60,12 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(read):
         "Di,e.jpg,x,,1,TRUE\nDi,f.jpg,y,,2,,Yard; shop\n"
         "Ed,g.jpg,x,,,,,,too,many\n"
     )
-    kept = [(r.name, r.ignore, r.lists) for r in batch.requests]
+    kept = [(r.name, r.ignore, r.lists) for r in (p.request() for p in batch.listings)]
     assert kept == [("Di", True, ["default"]), ("Di", False, ["shop", "yard"])]
     expected = ["8: more cells", "2: the expiry", "3: there is no reason", "4, 5: one name has"]
-    assert all(f"line {e}" in p for e, p in zip(expected, batch.problems, strict=True))
-    assert "shoe size" in batch.notes[0]
+    found = [f"{', '.join(map(str, p.lines))}: {p.error}" for p in batch.problems]
+    assert all(line.startswith(start) for start, line in zip(expected, found, strict=True))
+    assert batch.unread == ["shoe size"]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +75,10 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(read):
         ("who,what\n", "utf-8", "no header row"),
         ('name,photo\n"Ann,a.jpg\nBo,b.jpg\n', "utf-8", "unpaired quotes"),
         ("name,photo,Name\n", "utf-8", "two columns"),
+        ("", "utf-8", "is empty"),
+        ("name,reason\nAnn,x", "utf-8", "no photo column; the columns are name, reason"),
+        ("surname,photo\nLee,a.jpg", "utf-8", "no name column"),
+        ("name,photo\nAnn,a.jpg", "utf-8", "no reason column.*--reason"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused_whole(read, text, encoding, message):
@@ -79,7 +89,108 @@ def test_a_file_that_cannot_be_trusted_is_refused_whole(read, text, encoding, me
 def test_a_folder_gives_names_in_one_form_and_no_clutter(read, tmp_path):
     (tmp_path / "loose.jpg").touch()
     (tmp_path / "__MACOSX").mkdir()
-    batch = from_folder(tmp_path, DEFAULTS, "centre")
+    batch = from_folder(tmp_path, Options(reason="x", face="centre"))
     pictures = [Picture(tmp_path / NFD / name, "centre") for name in ("1.jpg", "2.jpg")]
-    assert batch.requests == [replace(DEFAULTS, name="José", pictures=pictures)]
-    assert batch.problems == [f"{tmp_path / 'loose.jpg'}: not in a person's folder"]
+    assert [(p.details["name"], p.pictures) for p in batch.listings] == [("José", pictures)]
+    (problem,) = batch.problems
+    assert str(problem.error) == f"{tmp_path / 'loose.jpg'}: not in a person's folder"
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells"),
+    [
+        ("Name,Surname", "Ann,Lee"),
+        ("Last name,First name", "Lee,Ann"),
+        ("Name,Vorname", "Lee,Ann"),
+        ("Full name,Surname", "Ann Lee,Lee"),
+        ("Given_Name,Family_Name,Name", "Annie,L,Ann Lee"),
+    ],
+)
+def test_a_name_in_parts_is_listed_whole_with_its_own_expiry(read, titles, cells):
+    (found,) = read(f"{titles},Photo,Banned until\n{cells},a.jpg,2090-06-30", reason="x").listings
+    assert (found.details["name"], found.details["expires"]) == (
+        "Ann Lee",
+        parse_expiry("20900630"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "field"),
+    [
+        ("Hasta", "01/02/2090", "expires"),
+        ("Ban length", "5", "expires"),
+        ("Ban", "never", "expires"),
+        ("Sukunimi", "Virtanen", "last"),
+        ("Zone", "yard", "lists"),
+        ("Staff?", "yes", "ignore"),
+    ],
+)
+def test_an_unread_column_that_may_hold_a_defaulted_field_is_refused(read, title, cell, field):
+    text = f"name,photo,reason,{title}\nAnn,a.jpg,x,{cell}"
+    with pytest.raises(DataError, match=re.escape(f"--column '{field}={title}'")):
+        read(text)
+    assert read(text, skip=[title]).unread == [title]
+    assert read(text, column=[f"{field}={title}"]).unread == []
+
+
+def test_other_unread_columns_are_only_named(read):
+    text = "name,photo,reason,Born,Phone,Town\nAnn Lee,a.jpg,x,1980-05-01,55512,Leeds"
+    assert read(text).unread == ["Born", "Phone", "Town"]
+    assert read("name,photo,reason,Review\nAnn,a.jpg,x,2090-01-01", expires="90d").listings
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "mac_roman"])
+def test_an_old_code_page_is_read_when_named(read, encoding):
+    (found,) = read("name,photo,reason\nZoë,a.jpg,x", encoding, encoding=encoding).listings
+    assert found.details["name"] == "Zoë"
+
+
+def test_never_has_to_be_written_out(read):
+    cells = ["Never", "", "9999-12-31", "1970-01-01", "-"]
+    batch = read("name,photo,reason,expires\n" + "\n".join(f"A{c},a,x,{c}" for c in cells))
+    assert [p.request().expires == NEVER for p in batch.listings] == [True, False]
+    assert [problem.lines for problem in batch.problems] == [(4,), (5,), (6,)]
+
+
+def test_a_ref_that_a_spreadsheet_mangled_or_two_people_share_is_refused(read):
+    batch = read("ref,name,photo,reason\n1.2E+11,A,a,x\n#N/A,B,b,x\n7,C,c,x\n7,D,d,x")
+    assert (batch.listings, [p.lines for p in batch.problems]) == ([], [(2,), (3,), (4, 5)])
+
+
+def test_a_workbook_gives_what_its_csv_would(read, tmp_path):
+    book = Workbook()
+    book.active.append(["Notes for the door"])
+    sheet = book.create_sheet("Barred")
+    for row in (
+        ["Barred people"],
+        [],
+        ["Member no.", "Name", "Photo", "Reason", "Until", "Ignore"],
+        [42, "José", "José", "Theft", date(2090, 2, 1), True],
+        [1234567890123.0, "Bo", "b.jpg", "Fight", "never"],
+    ):
+        sheet.append(row)
+    sheet["A4"].number_format = "00000"
+    book.save(file := tmp_path / "list.xlsx")
+    assert (
+        from_register(file, Options()).listings
+        == read(
+            "\n\nref,name,photo,reason,expires,ignore\n"
+            "00042,José,José,Theft,2090-02-01,yes\n1234567890123,Bo,b.jpg,Fight,never,"
+        ).listings
+    )
+    book.copy_worksheet(sheet).title = "Last year"
+    book.save(file)
+    with pytest.raises(DataError, match="--sheet: Barred, Last year"):
+        from_register(file, Options())
+    assert len(from_register(file, Options(sheet="Barred")).listings) == 2
+
+
+def test_a_broken_or_vast_workbook_is_refused(tmp_path, monkeypatch):
+    (file := tmp_path / "list.xlsx").write_text("name,photo")
+    with pytest.raises(DataError, match="not a workbook"):
+        from_register(file, Options())
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(2_000_000))
+    monkeypatch.setattr("watchlist.enrol.table.MAX_BYTES", 1_000_000)
+    with pytest.raises(DataError, match="limit of 1 MB"):
+        from_register(file, Options())

@@ -27,6 +27,7 @@ FORMS = {
     **{f"plain.{s}": lambda i: (i, {}) for s in ("png", "webp", "avif", "heic", "tiff", "bmp")},
     **{f"turned-{n}.jpg": lambda i, n=n: tagged(i, n) for n in range(2, 9)},
     **{f"turned.{s}": lambda i: tagged(i, 6) for s in ("png", "webp", "avif", "heic", "tiff")},
+    **{f"untagged-{d}.jpg": lambda i, d=d: (i.rotate(d, expand=True), {}) for d in (90, 180, 270)},
     "cmyk.jpg": lambda i: (i.convert("CMYK"), {}),
     "grey.jpg": lambda i: (i.convert("L"), {}),
     "alpha.png": lambda i: (i.convert("RGBA"), {}),
@@ -77,10 +78,10 @@ def test_public_orientation_files_all_come_out_upright(data):
 def test_bad_files_are_refused_with_the_reason(grace, tmp_path):
     (tmp_path / "text.jpg").write_text("hello")
     (tmp_path / "half.jpg").write_bytes(grace.read_bytes()[:20_000])
-    Image.new("1", (20_000, 20_000)).save(tmp_path / "vast.png")
+    Image.new("1", (14_000, 14_000)).save(tmp_path / "vast.png")
     with (tmp_path / "heavy.jpg").open("wb") as file:
         file.truncate(10**9)
-    reasons = {"text.jpg": "not a photo", "half.jpg": "damaged", "vast.png": "200 megapixels"}
-    for name, reason in (reasons | {"heavy.jpg": "400 MB", "gone.jpg": "No such file"}).items():
+    reasons = {"text.jpg": "not a photo", "half.jpg": "damaged", "vast.png": "52 megapixels"}
+    for name, reason in (reasons | {"heavy.jpg": "200 MB", "gone.jpg": "No such file"}).items():
         with pytest.raises(PhotoError, match=f"{name}: .*{reason}"):
             read_photo(tmp_path / name)

@@ -1,18 +1,22 @@
-"""`add`, `import` and `photos`."""
+"""`add` and `photos`, and the options that other commands about the list share."""
 
-from collections import Counter
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from watchlist.cli.context import Person, author, load_encoder, open_store
-from watchlist.cli.output import complain, note, say
+from watchlist.cli.output import note, say
 from watchlist.config import load_config
-from watchlist.enrol.dates import DEFAULT_EXPIRY, DateOrder, parse_expiry
-from watchlist.enrol.request import Picture, Request, face_choice, label, list_names
-from watchlist.errors import EntryError
+from watchlist.enrol import refusals
+from watchlist.enrol.dates import DEFAULT_EXPIRY
+from watchlist.enrol.request import Picture, details, face_choice, new_request
+from watchlist.errors import WatchlistError
 from watchlist.store import entries
+from watchlist.store.records import NEVER
 from watchlist.store.store import Store
 from watchlist.text import counted, local
 
@@ -23,120 +27,147 @@ app = typer.Typer()
 photos_app = typer.Typer(help="Add or remove a listed person's photos.", no_args_is_help=True)
 app.add_typer(photos_app, name="photos")
 
-Photos = Annotated[list[Path], typer.Argument(metavar="PHOTO", readable=False)]
-Expires = Annotated[str, typer.Option(help="When the entry is erased: a date, or a span as 90d.")]
+EXPIRES_HELP = "When the entry is erased: a date, a span such as 90d, or never."
+Photos = Annotated[
+    list[Path],
+    typer.Argument(metavar="PHOTO...", readable=False, help="Photos, or with --at, a video."),
+]
+Expires = Annotated[str, typer.Option(metavar="WHEN", help=EXPIRES_HELP)]
 Face = Annotated[
     str | None,
-    typer.Option(help="The face meant in a group photo: centre, largest, or N from the left."),
+    typer.Option(
+        metavar="WHICH", help="The face meant among several: centre, largest, or N from the left."
+    ),
+]
+At = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="When the person is in the video, as 12.5 or 1:05."),
 ]
 Lists = Annotated[
-    list[str] | None, typer.Option("--list", help="A named list to be on; may be repeated.")
+    list[str] | None,
+    typer.Option("--list", metavar="LIST", help="A named list to be on; may be repeated."),
 ]
 Ignore = Annotated[bool, typer.Option("--ignore", help="Someone, such as staff, who never alarms.")]
 LookAlike = Annotated[
     bool, typer.Option("--look-alike", help="Enrol although they resemble someone listed.")
 ]
 
+_ADVICE: dict[type, str] = {
+    refusals.SeveralFacesError: ", with --face; `watchlist photos preview` numbers them",
+    refusals.LookAlikeError: "; if they are different people, use --look-alike",
+    refusals.AlreadyListedError: "; `photos add` gives them more photos",
+    refusals.DateOrderError: ", or import with --dates",
+}
 
-def _enroller(store: Store, dry_run: bool = False) -> "Enroller":
+
+def advised(error: WatchlistError) -> str:
+    """The error, and the option that gets past it if there is one."""
+    return f"{error}{_ADVICE.get(type(error), '')}"
+
+
+def until(expires: float, day_only: bool = False) -> str:
+    """Such as "until 2030-06-30"."""
+    if expires >= NEVER:
+        return "with no expiry"
+    return f"until {local(expires)[:10] if day_only else local(expires)}"
+
+
+def confirm(question: str) -> None:
+    """Go on only if someone at a terminal says yes."""
+    if not sys.stdin.isatty():
+        raise typer.BadParameter("needed when there is no terminal to ask", param_hint="--yes")
+    typer.confirm(question, abort=True, err=True)
+
+
+@contextmanager
+def _advising() -> Iterator[None]:
+    try:
+        yield
+    except WatchlistError as error:
+        raise WatchlistError(advised(error)) from None
+
+
+def _enroller(store: Store) -> "Enroller":
     from watchlist.enrol.enroller import Enroller
 
-    return Enroller(store, load_encoder(load_config()), author(), dry_run)
+    return Enroller(store, load_encoder(load_config()), author())
+
+
+def _pictures(
+    enroller: "Enroller", paths: list[Path], face: str | None, at: str | None
+) -> list[Picture]:
+    pictures = [Picture(path, face_choice(face)) for path in paths]
+    if at is None:
+        return pictures
+    if len(pictures) > 1:
+        raise typer.BadParameter("takes one video, and no photos", param_hint="--at")
+    return enroller.views(pictures[0], at)
 
 
 @app.command()
 def add(
-    name: Annotated[str, typer.Argument(help="In quotes, if it has a space.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="In quotes, if it has a space.")],
     photos: Photos,
-    reason: Annotated[str, typer.Option(help="Why this person is listed.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why this person is listed.")],
     expires: Expires = DEFAULT_EXPIRY,
+    ref: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Your own key for this person.")
+    ] = None,
     face: Face = None,
+    at: At = None,
     lists: Lists = None,
     ignore: Ignore = False,
     look_alike: LookAlike = False,
 ) -> None:
-    """Put a person on the list, from one or more photos."""
-    pictures = [Picture(path, face_choice(face)) for path in photos]
-    details = label("reason", reason), parse_expiry(expires), list_names(lists), ignore
-    request = Request(label("name", name), *details, pictures)
-    store = open_store()
+    """Put a person on the list, from photos or a video."""
+    store = open_store(write=True)
+    given = details(name, reason, expires, lists, ignore, ref)
     enroller = _enroller(store)
-    entry = enroller.add(request, look_alike)
-    say(f"Added {entry.name} ({entry.id}) until {local(entry.expires)}.")
+    with _advising():
+        entry = enroller.add(new_request(_pictures(enroller, photos, face, at), given), look_alike)
+    say(f"Added {entry.name} ({entry.id}) {until(entry.expires)}.")
     if len(entries.named(store, entry.name)) > 1:
-        note("Someone with a different face has this name too, so commands need the id.")
-
-
-@app.command("import")
-def import_(
-    source: Annotated[Path, typer.Argument(metavar="DIR_OR_CSV", readable=False)],
-    reason: Annotated[str, typer.Option(help="Why they are listed, unless the CSV says.")] = "",
-    expires: Expires = DEFAULT_EXPIRY,
-    face: Face = None,
-    lists: Lists = None,
-    ignore: Ignore = False,
-    look_alike: LookAlike = False,
-    dates: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2030.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and change nothing.")] = False,
-) -> None:
-    """Enrol many people, from DIR/Name/*.jpg or a CSV file. Safe to repeat."""
-    from watchlist.enrol.sources import from_csv, from_folder
-    from watchlist.progress import each
-
-    if source.is_dir() and not reason:
-        raise typer.BadParameter("a folder's people need one", param_hint="--reason")
-    details = reason and label("reason", reason), parse_expiry(expires), list_names(lists), ignore
-    defaults = Request("", *details, [])
-    if source.is_dir():
-        batch = from_folder(source, defaults, face_choice(face))
-    else:
-        batch = from_csv(source, defaults, face_choice(face), dates)
-    # A mistyped list is one that no camera watches, so show which ones the file names.
-    if len(named := Counter(name for r in batch.requests for name in r.lists)) > 1:
-        note("Lists: " + ", ".join(f"'{name}' ({count})" for name, count in sorted(named.items())))
-    for line in batch.notes:
-        note(line)
-    for line in batch.problems:
-        complain(line)
-
-    enroller, counts = _enroller(open_store(), dry_run), Counter(problems=len(batch.problems))
-    ready = each(lambda r: enroller.prepare(r.name, r.pictures), batch.requests, "Importing")
-    for request, prepared in zip(batch.requests, ready, strict=True):
-        try:
-            action = enroller.merge(request, prepared, look_alike)
-        except EntryError as error:
-            action = "refused"
-            prepared.problems.append(str(error))
-        counts.update({action: 1, "problems": len(prepared.problems)})
-        for line in prepared.problems:
-            complain(line)
-        if dry_run and action == "added":
-            kind = "ignored" if request.ignore else f"on {', '.join(request.lists)}"
-            until = local(request.expires)[:10]
-            say(f"Would add {request.name}, {kind}, until {until}: {request.reason}")
-    say(
-        f"{'Dry run: ' * dry_run}{counts['added']} added, {counts['extended']} given new photos, "
-        f"{counts['unchanged']} already listed, {counted(counts['problems'], 'problem')}."
-    )
-    raise typer.Exit(bool(counts["problems"]))
+        note("Someone with a different face has this name too, so commands need the id or ref.")
 
 
 @photos_app.command("add")
-def add_photos(name: Person, photos: Photos, face: Face = None) -> None:
+def add_photos(name: Person, photos: Photos, face: Face = None, at: At = None) -> None:
     """Add photos of someone listed."""
-    pictures = [Picture(path, face_choice(face)) for path in photos]
-    store = open_store()
-    entry = entries.find(store, name)
-    entry = _enroller(store).add_photos(entry, pictures)
+    store = open_store(write=True)
+    entry, enroller = entries.find(store, name), _enroller(store)
+    with _advising():
+        entry = enroller.add_photos(entry, _pictures(enroller, photos, face, at))
     say(f"{entry.name} has {counted(len(entry.photos), 'photo')}.")
 
 
 @photos_app.command("remove")
 def remove_photo(
-    name: Person, photo_id: Annotated[str, typer.Argument(help="As `show` lists it.")]
+    name: Person,
+    photo_id: Annotated[str, typer.Argument(metavar="PHOTO_ID", help="As `show` lists it.")],
 ) -> None:
     """Erase one photo of someone listed."""
-    store = open_store()
+    store = open_store(write=True)
     entry = entries.find(store, name)
     entry = _enroller(store).remove_photo(entry, photo_id)
     say(f"{entry.name} has {counted(len(entry.photos), 'photo')}.")
+
+
+@photos_app.command()
+def preview(
+    photo: Annotated[
+        Path, typer.Argument(metavar="PHOTO", readable=False, help="Or with --at, a video.")
+    ],
+    target: Annotated[Path, typer.Argument(metavar="NEW.jpg", help="The file to write.")],
+    at: At = None,
+) -> None:
+    """Write a copy of a photo with its faces numbered, for --face."""
+    from watchlist.enrol import clip
+    from watchlist.enrol.preview import numbered
+
+    encoder, picture = load_encoder(load_config()), Picture(photo)
+    if at is not None:
+        picture = clip.still(encoder, picture, clip.parse_time(at))
+    shown = numbered(encoder, picture)
+    with target.open("xb") as file:
+        file.write(shown.jpeg)
+    say(f"{target} shows {counted(shown.faces, 'numbered face')}.")

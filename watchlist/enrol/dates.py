@@ -2,17 +2,19 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from enum import StrEnum
 
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
+from watchlist.enrol.refusals import DateOrderError
 from watchlist.errors import EntryError
 from watchlist.store.records import NEVER
 
 DEFAULT_EXPIRY = "1y"
-_MAX_YEARS = 100
+# Dates beyond these are slips, or what another system writes for "no date": 1970, 1900 or 9999.
+_MAX_YEARS, _FIRST_YEAR = 100, 2001
 _UNITS = {
     "seconds": "s|sec|second",
     "minutes": "min|minute",
@@ -22,6 +24,8 @@ _UNITS = {
     "months": "mo|month",
     "years": "y|yr|year",
 }
+_UNIT = "|".join(f"(?P<{unit}>{spellings})" for unit, spellings in _UNITS.items())
+_SPAN = re.compile(rf"(\d{{1,12}})\s*(?:{_UNIT})s?")
 _NUMERIC = re.compile(r"(\d{1,4})[-/.] ?(\d{1,2})[-/.] ?(\d{1,4})\.?(?:[ t,]+(.*))?")
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
 
@@ -35,35 +39,53 @@ class DateOrder(StrEnum):
 
 
 def parse_expiry(text: str, order: DateOrder | None = None, now: datetime | None = None) -> float:
-    """`never`, a span such as `90d`, or a date, which lasts to that day's end in local time."""
-    if text.strip().lower() == "never":
-        return NEVER
+    """`read_expiry`, which must be in the future."""
     now = now or datetime.now()
+    if (expires := read_expiry(text, order, now)) <= now.timestamp():
+        raise EntryError(f"the expiry '{text}' is not in the future")
+    return expires
+
+
+def read_expiry(text: str, order: DateOrder | None = None, now: datetime | None = None) -> float:
+    """`never`, a span such as `90d`, or a date, which lasts to that day's end in local time."""
+    now, words = now or datetime.now(), " ".join(text.lower().split())
+    if words == "never":
+        return NEVER
     try:
-        moment = _moment(" ".join(text.lower().split()), order, now)
-        if (moment.hour, moment.minute, moment.second, moment.microsecond) == (0, 0, 0, 0):
+        length = span(words)
+        moment = _moment(words, order) if length is None else now + length
+        if moment.year > now.year + _MAX_YEARS:
+            raise EntryError(
+                f"the expiry '{text}' is more than {_MAX_YEARS} years away; "
+                "write never if that is meant"
+            )
+        if moment.year < _FIRST_YEAR:
+            raise EntryError(f"the expiry '{text}' is not in the future, nor a recent date")
+        if moment.time() == time.min:
             moment += timedelta(days=1, seconds=-1)
-        timestamp = moment.timestamp()
+        return moment.timestamp()
     except (ValueError, OverflowError):
         raise EntryError(
-            f"cannot read the expiry '{text}': write a date as 2030-06-30, or a span as "
-            "30min, 12h, 90d, 6mo or 1y"
+            f"cannot read the expiry '{text}': write a date as 2030-06-30, a span as "
+            "30min, 12h, 90d, 6mo or 1y, or never"
         ) from None
-    if timestamp <= now.timestamp():
-        raise EntryError(f"the expiry '{text}' is not in the future")
-    if moment.year > now.year + _MAX_YEARS:
-        raise EntryError(f"the expiry '{text}' is more than {_MAX_YEARS} years away")
-    return timestamp
 
 
-def _moment(text: str, order: DateOrder | None, now: datetime) -> datetime:
-    for unit, spellings in _UNITS.items():
-        if span := re.fullmatch(rf"(\d+) ?(?:{spellings})s?", text):
-            return now + relativedelta(**{unit: int(span[1])})  # type: ignore[arg-type]
+def span(text: str) -> relativedelta | None:
+    """How long a text such as `90d` says, or None if it is not a span."""
+    if found := _SPAN.fullmatch(text.strip().lower()):
+        return relativedelta(**{found.lastgroup: int(found[1])})  # type: ignore[arg-type]
+    return None
+
+
+def _moment(text: str, order: DateOrder | None) -> datetime:
     if re.fullmatch(r"[4-9]\d{4}", text):
         return _SPREADSHEET_DAY_ZERO + timedelta(days=int(text))
     if numeric := _NUMERIC.fullmatch(text):
-        text = f"{_date(numeric.groups()[:3], order, text):%Y-%m-%d} {numeric[4] or ''}"
+        day = _date(numeric.groups()[:3], order, text)
+        if not numeric[4]:
+            return day
+        text = f"{day:%Y-%m-%d} {numeric[4]}"
     elif not re.search(r"[a-z]{3}|^\d{8}(t|$)", text):
         raise ValueError
     # Whatever the text leaves out comes from the default, so two defaults must agree.
@@ -82,9 +104,7 @@ def _date(parts: tuple[str, ...], order: DateOrder | None, text: str) -> datetim
                 readings.add(datetime(int(f"20{year}"[-4:]), int(month), int(day)))
     if len(readings) > 1:
         dates = " or ".join(f"{reading:%Y-%m-%d}" for reading in sorted(readings))
-        raise EntryError(
-            f"the expiry '{text}' may be {dates}: write it that way, or import with --dates"
-        )
+        raise DateOrderError(f"the expiry '{text}' may be {dates}: write it that way")
     if not readings:
         raise ValueError
     return readings.pop()

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from watchlist.enrol.photo import content_of
+from watchlist.enrol.photo import faces_in
 from watchlist.enrol.request import Picture
-from watchlist.errors import PhotoError
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.photos import decode_photo, jpeg
+from watchlist.vision.photos import jpeg
 
 # The longer side: enough to tell a crowd's faces apart, and light enough for a phone.
 _SIDE = 1200
@@ -27,10 +26,7 @@ class Preview:
 
 def numbered(encoder: Encoder, picture: Picture) -> Preview:
     """Stores nothing. Raises `PhotoError` if there is no face to show."""
-    image = decode_photo(content_of(picture), picture.path).pixels
-    faces = encoder.detector.in_photo(image)
-    if not len(faces):
-        raise PhotoError(f"{picture.path}: no face found")
+    image, faces = faces_in(encoder, picture)
     scale = _SIDE / max(image.shape)
     shown = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     for number, box in enumerate((faces.xyxy * scale).round().astype(int).tolist(), 1):

@@ -1,102 +1,203 @@
-"""Reads the people to import from a folder or a CSV file."""
+"""Reads the people to import from a folder or a register."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from watchlist.enrol.dates import DateOrder, parse_expiry
-from watchlist.enrol.request import FaceChoice, Picture, Request, face_choice, label, list_names
-from watchlist.errors import DataError, EntryError
+from watchlist.enrol.columns import Columns, missing
+from watchlist.enrol.dates import DateOrder, read_expiry, span
+from watchlist.enrol.request import FaceChoice, Picture, Request, details, face_choice, new_request
+from watchlist.enrol.table import Table, read_table
+from watchlist.errors import DataError, EntryError, WatchlistError
+from watchlist.store.records import Entry
 from watchlist.text import folded
 from watchlist.vision.folders import files_under, people_in
 
-MAX_CSV_BYTES = 200_000_000
-_HEADER_WITHIN = 50
-_COLUMNS = {
-    "name": r"(full )?name",
-    "photo": r"(photo|image|picture|file)s?( ?(path|file|name))? ?\d*",
-    "reason": r"reason",
-    "expires": r"(expires|expiry|expiration)( (date|on|at))?",
-    "lists": r"lists?",
-    "ignore": r"ignored?",
-    "face": r"face",
-    "ref": r"ref|reference|id",
-}
 _YES, _NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0"}
+# What a spreadsheet leaves of a broken formula, or of a long number.
+_MANGLED = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)|\d[.,]\d+E\+\d+")
+# A span counts from when its entry was added, and an import may take hours to get to a row.
+_SPAN_SLACK_S = 86400
 
-Row = dict[str, list[str]]
+Cells = dict[str, list[str]]
+"""A row's filled cells, by field."""
 
 
-@dataclass
+@dataclass(frozen=True)
+class Options:
+    """How to read a source, and the values for what it leaves out."""
+
+    reason: str | None = None
+    expires: str | None = None
+    lists: list[str] | None = None
+    ignore: bool | None = None
+    face: FaceChoice = None
+    dates: DateOrder | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    columns: Columns = field(default_factory=Columns)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One person in a source. `details` holds only what is stated, as it would be stored."""
+
+    details: dict[str, Any]
+    pictures: list[Picture]
+    expiry: str | None = None
+    """As it was written."""
+    lines: tuple[int, ...] = ()
+
+    def request(self) -> Request:
+        """To enrol them, with defaults for what is not stated."""
+        return new_request(self.pictures, self.details)
+
+    def differences(self, entry: Entry) -> dict[str, Any]:
+        """The stated details that the entry does not have."""
+        wanted = dict(self.details)
+        if self.expiry and span(self.expiry) is not None:
+            end = read_expiry(self.expiry, now=datetime.fromtimestamp(entry.added))
+            settled = abs(end - entry.expires) < _SPAN_SLACK_S or end < datetime.now().timestamp()
+            wanted["expires"] = entry.expires if settled else end
+        return {key: value for key, value in wanted.items() if value != getattr(entry, key)}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that was refused. `about` holds whatever may be its person's ref or name."""
+
+    error: WatchlistError
+    lines: tuple[int, ...] = ()
+    about: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Batch:
-    """The people who can be enrolled, and a line for each thing that cannot or was passed over."""
+    """The people in a source, what could not be read, and the titles that were passed over."""
 
-    requests: list[Request] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    listings: list[Listing]
+    problems: list[Problem]
+    table: Table = field(default_factory=lambda: Table([], {}))
+    unread: list[str] = field(default_factory=list)
 
 
-def from_folder(root: Path, defaults: Request, face: FaceChoice) -> Batch:
+def from_folder(root: Path, options: Options) -> Batch:
     """Each folder is a person, and gives them their name."""
     people, loose = people_in(root)
-    batch = Batch(problems=[f"{path}: not in a person's folder" for path in loose])
+    batch = Batch([], [Problem(DataError(f"{path}: not in a person's folder")) for path in loose])
     for name, paths in people.items():
         try:
-            pictures = [Picture(path, face) for path in paths]
-            batch.requests.append(replace(defaults, name=label("name", name), pictures=pictures))
+            given = details(name, options.reason, options.expires, options.lists, options.ignore)
+            pictures = [Picture(path, options.face) for path in paths]
+            batch.listings.append(Listing(given, pictures, options.expires))
         except EntryError as error:
-            batch.problems.append(f"{root / name}: {error}")
+            batch.problems.append(Problem(EntryError(f"{root / name}: {error}")))
     return batch
 
 
-def from_csv(file: Path, defaults: Request, face: FaceChoice, order: DateOrder | None) -> Batch:
-    """Rows with the same name and `ref` are one person. Empty cells take the defaults."""
-    batch = Batch()
-    people: dict[tuple[str, ...], dict[int, Row]] = defaultdict(dict)
-    for line, row in _rows(file, batch).items():
-        people[folded(" ".join(row["name"])), *row["ref"]][line] = row
-    for rows in people.values():
+def from_register(file: Path, options: Options, needs_refs: bool = False) -> Batch:
+    """Rows with the same ref, or with none and the same name, are one person."""
+    table = read_table(file, options.columns.rank, options.encoding, options.sheet)
+    try:
+        fields = _fields(table, options, needs_refs)
+    except DataError as error:
+        raise DataError(f"{file}: {error}") from None
+    # An empty cell in one of these columns states the default, so that a sync can go back to it.
+    if "lists" in fields and not options.lists:
+        options = replace(options, lists=[])
+    if "ignore" in fields and not options.ignore:
+        options = replace(options, ignore=False)
+    unread = [title for title, held in zip(table.titles, fields, strict=True) if title and not held]
+    batch = Batch([], [], table, unread)
+    rows_of: dict[tuple[str, str], dict[int, Cells]] = defaultdict(dict)
+    for line, texts in table.rows.items():
+        cells: Cells = defaultdict(list)
+        for held, text in zip(fields, texts, strict=False):
+            if held and text:
+                cells[held].append(text)
+        if any(texts[len(fields) :]):
+            wide = DataError("more cells than columns; put quotes around any that holds a comma")
+            batch.problems.append(Problem(wide, (line,), (*texts, _name(cells))))
+        elif cells and texts[: len(fields)] != table.titles:
+            ref = " ".join(cells["ref"])
+            rows_of[ref, "" if ref else folded(_name(cells))][line] = cells
+    for (ref, _), rows in rows_of.items():
         try:
-            batch.requests.append(_request(list(rows.values()), file.parent, defaults, face, order))
+            if needs_refs and not ref:
+                raise EntryError("there is no ref")
+            batch.listings.append(_listing(rows, file.parent, options))
         except EntryError as error:
-            batch.problems.append(f"{file}, line {', '.join(map(str, rows))}: {error}")
+            batch.problems.append(Problem(error, tuple(rows), (ref, *map(_name, rows.values()))))
     return batch
 
 
-def _request(
-    rows: list[Row], folder: Path, defaults: Request, face: FaceChoice, order: DateOrder | None
-) -> Request:
-    def value(column: str) -> str:
-        values = {" ".join(cell.split()) for row in rows for cell in row[column]}
-        if len(values) > 1:
-            raise EntryError(
-                f"one name has different values for {column}; make them agree, or tell two "
-                "people apart with a ref column"
-            )
-        return values.pop() if values else ""
+def _fields(table: Table, options: Options, needs_refs: bool) -> list[str | None]:
+    given = [name for name in ("expires", "lists", "ignore") if getattr(options, name) is not None]
+    fields = options.columns.fields(table, given)
+    if needs_refs and "ref" not in fields:
+        raise missing("ref", table)
+    if "reason" not in fields and not options.reason:
+        raise missing("reason", table, ", or give everyone one with --reason")
+    return fields
 
-    reason, expires, lists = value("reason") or defaults.reason, value("expires"), value("lists")
-    if not reason:
+
+def _name(cells: Cells) -> str:
+    """The whole name. Beside only a first or a last name, a name column holds the other."""
+    name, first, middle, last = (" ".join(cells[f]) for f in ("name", "first", "middle", "last"))
+    if not name or (first and last):
+        return name or " ".join(filter(None, (first, middle, last)))
+    if f" {folded(first or last)} " in f" {folded(name.replace(',', ' '))} " and " " in name:
+        return name
+    parts = (first, middle, name) if first else (name, middle, last)
+    return " ".join(filter(None, parts))
+
+
+def _listing(rows: dict[int, Cells], folder: Path, options: Options) -> Listing:
+    def value(held: str) -> str | None:
+        """The one value that the person's rows give, if any."""
+        texts = [_name(row) if held == "name" else " ".join(row[held]) for row in rows.values()]
+        if len({folded(text) for text in texts if text}) > 1:
+            raise EntryError(
+                f"one {'ref' if first['ref'] else 'name'} has different values for {held}; "
+                "make them agree, or give each person a ref of their own"
+            )
+        text = next(filter(None, texts), None)
+        if text and _MANGLED.fullmatch(text):
+            raise EntryError(f"the {held} '{text}' was mangled by a spreadsheet")
+        return text
+
+    first = next(iter(rows.values()))
+    if not (reason := value("reason") or options.reason):
         raise EntryError("there is no reason; fill in the reason column, or give --reason")
-    if (ignore := value("ignore").lower()) and ignore not in _YES | _NO:
-        raise EntryError(f"ignore is '{ignore}', and must be yes or no")
-    return Request(
-        name=label("name", " ".join(rows[0]["name"])),
-        reason=label("reason", reason),
-        expires=parse_expiry(expires, order) if expires else defaults.expires,
-        lists=list_names(re.findall(r"[^,;|\s][^,;|]*", lists)) if lists else defaults.lists,
-        ignore=ignore in _YES if ignore else defaults.ignore,
-        pictures=[
-            Picture(path, face_choice("".join(row["face"])) or face)
-            for row in rows
-            for cell in row["photo"]
-            for path in _paths(folder, cell)
-        ],
+    named_lists = re.findall(r"[^,;|\s][^,;|]*", value("lists") or "")
+    ignore = value("ignore")
+    given = details(
+        name=value("name") or "",
+        reason=reason,
+        lists=named_lists or options.lists,
+        ignore=_yes(ignore) if ignore else options.ignore,
+        ref=value("ref"),
     )
+    if expiry := value("expires") or options.expires:
+        given["expires"] = read_expiry(expiry, options.dates)
+    pictures = [
+        Picture(path, face_choice("".join(row["face"])) or options.face)
+        for row in rows.values()
+        for cell in row["photo"]
+        for path in _paths(folder, cell)
+    ]
+    return Listing(given, pictures, expiry, tuple(rows))
+
+
+def _yes(text: str) -> bool:
+    if text.lower() not in _YES | _NO:
+        raise EntryError(f"ignore is '{text}', and must be yes or no")
+    return text.lower() in _YES
 
 
 def _paths(folder: Path, cell: str) -> list[Path]:
@@ -104,61 +205,11 @@ def _paths(folder: Path, cell: str) -> list[Path]:
     for spelling in (cell, cell.replace("\\", "/")):
         for form in ("NFC", "NFD"):
             path = folder / unicodedata.normalize(form, spelling)
-            if len(path.name.encode()) < 256 and path.exists():
-                return files_under(path)
+            with suppress(OSError):  # Too long to be one name, or not ours to look at.
+                if path.exists():
+                    return files_under(path)
     if len(parts := re.split(r"\s*[;|\n]\s*", cell)) > 1:
         return [path for part in parts if part for path in _paths(folder, part)]
+    if "\0" in cell:
+        raise EntryError("the photo's name holds a control character")
     return [folder / cell]
-
-
-def _rows(file: Path, batch: Batch) -> dict[int, Row]:
-    """The filled cells of each row under the header, by line number and column."""
-    if file.stat().st_size > MAX_CSV_BYTES:
-        raise DataError(f"{file}: larger than the limit of {MAX_CSV_BYTES // 10**6} MB")
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise DataError(f"{file}: not UTF-8 text; save it as 'CSV UTF-8'") from None
-    lines = io.StringIO(text).readlines()
-    start, delimiter, titles = _header(file, lines)
-    columns = [_column(title) for title in titles]
-    if twice := [c for c in _COLUMNS if c != "photo" and columns.count(c) > 1]:
-        raise DataError(f"{file}: two columns are for {twice[0]}")
-    if unknown := [title for title, c in zip(titles, columns, strict=True) if title and not c]:
-        batch.notes.append(f"{file}: columns not used: {', '.join(unknown)}")
-
-    rows = {}
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            row: Row = defaultdict(list)
-            for column, cell in zip(columns, cells, strict=False):
-                if column and cell.strip():
-                    row[column].append(cell.strip())
-            if "".join(cells[len(columns) :]).strip():
-                batch.problems.append(
-                    f"{file}, line {start + reader.line_num}: more cells than columns; "
-                    f"put quotes around any cell that holds '{delimiter}'"
-                )
-            elif row and [_column(cell) for cell in cells] != columns:
-                rows[start + reader.line_num] = row
-    except csv.Error as error:
-        raise DataError(
-            f"{file}, line {start + reader.line_num}: unpaired quotes ({error})"
-        ) from None
-    return rows
-
-
-def _header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The first line that names both needed columns; titles may stand above it."""
-    for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
-        for delimiter in ",;\t|":
-            titles = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            if {"name", "photo"} <= set(map(_column, titles)):
-                return number, delimiter, titles
-    raise DataError(f"{file}: no header row with the columns name and photo")
-
-
-def _column(title: str) -> str | None:
-    title = folded(re.sub(r"[\W_]", " ", title))
-    return next((name for name, pattern in _COLUMNS.items() if re.fullmatch(pattern, title)), None)

@@ -1,20 +1,18 @@
 """Reads and writes the list's entries. One that has expired is not shown, even before its purge."""
 
 import difflib
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from redis import Redis
 
+from watchlist.config import Config
 from watchlist.errors import EntryError, ModelError
-from watchlist.store import entry_index, keys
+from watchlist.store import entry_index, keys, stamps
 from watchlist.store.records import DEFAULT_LIST, Entry, StoredPhoto
 from watchlist.store.store import Store, announce
 from watchlist.text import folded
-
-STAMPS = "watchlist:stamps"  # Hash: entry id -> a digest of the files that its photos came from.
 
 _SUGGESTIONS = 3
 # difflib's ratio. Lower would offer names that only share a few letters.
@@ -25,15 +23,10 @@ class NotListedError(EntryError):
     """Nobody on the list has this name, id or ref."""
 
 
-def name_key(entry: Entry) -> str:
-    """The entry's member of the name index."""
-    return f"{folded(entry.name)}\0{entry.id}"
-
-
 def count(store: Store) -> int:
     """How many entries there are."""
     pipe = store.redis.pipeline()
-    stored, expired = pipe.hlen(keys.ENTRIES).zcount(keys.EXPIRY, 0, time.time()).execute()
+    stored, expired = pipe.hlen(keys.ENTRIES).zcount(keys.EXPIRY, 0, store.now()).execute()
     return int(stored - expired)
 
 
@@ -50,17 +43,18 @@ def including_expired(store: Store, ids: Sequence[str]) -> dict[str, Entry]:
 
 def by_ids(store: Store, ids: Sequence[str]) -> dict[str, Entry]:
     """Those of the entries that are listed, in the order asked for."""
-    return including_expired(store, ids)
+    now = store.now()
+    return {id_: e for id_, e in including_expired(store, ids).items() if e.expires > now}
 
 
 def _expired(store: Store) -> list[Entry]:
-    ids = store.redis.zrangebyscore(keys.EXPIRY, 0, time.time())
+    ids = store.redis.zrangebyscore(keys.EXPIRY, 0, store.now())
     return list(including_expired(store, ids).values())
 
 
 def _from_index(store: Store, index: str, prefix: str) -> Iterator[Entry]:
     for ids in entry_index.pages(store.redis, index, prefix):
-        yield from (e for e in by_ids(store, ids).values() if e.expires > time.time())
+        yield from by_ids(store, ids).values()
 
 
 def starting_with(store: Store, prefix: str = "") -> Iterator[Entry]:
@@ -136,6 +130,11 @@ def list_names(store: Store) -> list[str]:
     return entry_index.list_names(store.redis)
 
 
+def watched_lists(config: Config) -> set[str]:
+    """The lists that the configured cameras name."""
+    return {folded(name) for camera in config.settings.cameras for name in camera.lists}
+
+
 def known_lists(store: Store, asked: Iterable[str], also: Collection[str] = ()) -> list[str]:
     """The lists' names as they are stored. One that nobody is on is refused, unless in `also`."""
     known = sorted({DEFAULT_LIST, *list_names(store), *also})
@@ -205,7 +204,7 @@ def drop(pipe: Redis, gone: Collection[Entry]) -> None:
         _unindex(pipe, entry)
         pipe.delete(keys.photos(entry.id), keys.vectors(entry.id))
     if ids := [entry.id for entry in gone]:
-        for key in (keys.ENTRIES, keys.MODELS, STAMPS):
+        for key in (keys.ENTRIES, keys.MODELS, stamps.STAMPS):
             pipe.hdel(key, *ids)
         announce(pipe, ids)
 

@@ -5,14 +5,13 @@ Each index is a sorted set whose members end in NUL and the entry's id. No label
 
 import heapq
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 
 from redis import Redis
 
 from watchlist.store import keys
 from watchlist.store.records import Entry
-from watchlist.text import folded
+from watchlist.text import folded, unaccented
 
 REFS = "watchlist:refs"  # Ref, id.
 ON_LIST = "watchlist:on-list"  # List name, folded name, id.
@@ -21,24 +20,16 @@ TEXTS = "watchlist:texts"  # Name, ref and reason without accents, id.
 _PAGE = 2000
 # Members that one ZSCAN looks at. More would keep the server from storing an alarm for longer.
 _SCAN = 20_000
-_ACCENTS = re.compile("[\u0300-\u036f]")
-# Letters whose mark Unicode does not count as an accent, and the apostrophe that phones type.
-_BARE = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
-    | {"þ": "th", "\u2019": "'"}
-)
-
-
-def plain(text: str) -> str:
-    """The form in which text is searched: folded, and without accents."""
-    return _ACCENTS.sub("", unicodedata.normalize("NFD", folded(text))).translate(_BARE)
 
 
 def members(entry: Entry) -> Iterator[tuple[str, str]]:
     """Each index that holds the entry, with its member there."""
     named = f"{folded(entry.name)}\0{entry.id}"
     yield keys.NAMES, named
-    yield TEXTS, "\0".join([*map(plain, (entry.name, entry.ref or "", entry.reason)), entry.id])
+    yield (
+        TEXTS,
+        "\0".join([*map(unaccented, (entry.name, entry.ref or "", entry.reason)), entry.id]),
+    )
     for name in entry.lists:
         yield ON_LIST, f"{name}\0{named}"
     if entry.ref:
@@ -76,7 +67,7 @@ def search(
     """A page of the ids that match, in name order, and how many match in all."""
     skipped = {member.encode() for entry in hidden for _, member in members(entry)}
     index, prefix = (ON_LIST, f"{on}\0") if on else (keys.NAMES, "")
-    if words := plain(text).encode().split():
+    if words := unaccented(text).encode().split():
         found = _holding(redis, words) - skipped
         if on:
             listed = set(map(_id, redis.zrangebylex(index, *_range(prefix))))
