@@ -12,7 +12,11 @@ from rich.progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Beyond 16 threads, the interpreter lock leaves the others idle.
 CORES = min(len(os.sched_getaffinity(0)), 16)
+_KEPT_POOL = ThreadPoolExecutor(CORES, "side by side")
+# Each core may have this many items done or waiting. More holds more results in memory.
+_AHEAD = 100
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -20,6 +24,11 @@ def progress_bar(shown: bool = True) -> Progress:
     """A bar that only a terminal gets, and that leaves stdout alone."""
     hidden = not (shown and stderr.is_terminal)
     return Progress(console=stderr, disable=hidden, transient=True, redirect_stdout=False)
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`work(item)` for a few short items, on threads that are kept. `work` must not call this."""
+    return list(_KEPT_POOL.map(work, items) if len(items) > 1 else map(work, items))
 
 
 def each(
@@ -36,7 +45,7 @@ def _ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > 100 * CORES:
+            if len(waiting) > _AHEAD * CORES:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

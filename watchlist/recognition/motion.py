@@ -13,6 +13,8 @@ WHOLE_SEARCH_S = 10.0
 
 # Frames are analysed for this long after a movement, which covers someone who pauses.
 _SETTLE_S = 1.5
+# While something moves, every frame is analysed anyway, and thumbnails are compared only this often.
+_RECHECK_S = 0.25
 # A place flickers once it has kept changing for this long: a screen, a clock, a tree. Shorter
 # would take a slow walker for one.
 _FLICKERS_AFTER_S = 4.0
@@ -33,12 +35,15 @@ class Motion:
         self.moving = False
         """Whether something moved lately. Exposure and flicker do not count."""
         self._background = Background()
-        self._moved_s = self._flickered_s = self._looked_s = -math.inf
+        self._compared_s = self._moved_s = self._flickered_s = self._looked_s = -math.inf
         self._changed_s: Floats = np.empty((0, 0))
         self._changing_since_s: Floats = np.empty((0, 0))
 
     def worth_a_look(self, thumbnail: Thumbnail, offset_s: float) -> bool:
         """Take the next frame. It is worth a look while something is `moving`, and now and then."""
+        if offset_s - self._moved_s <= _SETTLE_S and offset_s - self._compared_s < _RECHECK_S:
+            return True
+        self._compared_s = offset_s
         if (changed := self._background.changed(thumbnail)).any():
             if (changed & ~self._flickering(changed, offset_s)).any():
                 self._moved_s = offset_s

@@ -16,9 +16,12 @@ from watchlist.vision.track import Track
 
 # Newcomers are looked for this often. A face gives no more views than this, so sooner gains none.
 _NEWCOMERS_S = 0.1
-# While everyone in view is steadily followed, it is this often. Longer loses more of a newcomer's
-# first views, and shorter costs a crowded camera the most.
-_NEWCOMERS_WHILE_FOLLOWING_S = 0.2
+# While faces are followed, a large changing area is mostly their bodies. It is searched at about
+# this many pixels a second, but at least this often. Less loses more of a newcomer's first views.
+_FOLLOWING_PIXELS_A_SECOND, _FOLLOWING_LONGEST_WAIT_S = 1_000_000, 0.3
+# The region around a track shows this many face widths each way from its centre. A face that may
+# have gone further needs the changes searched too.
+_AROUND_WIDTHS = 1.0
 # Timestamps jitter, so a wait may end early by this share.
 _SLACK = 0.15
 # Changed cells this near to each other are one thing, and the face may reach this far past them.
@@ -37,7 +40,8 @@ class Search:
         self.leads = Faces.none()
         """What the last frame's regions showed only part of, and the next are to show whole."""
         self._background = Background()
-        self._newcomers_s = self._whole_s = -math.inf
+        self._frame_s = self._missing_s = self._newcomers_s = self._whole_s = -math.inf
+        self._newcomers_cost = 0
 
     def regions(
         self,
@@ -53,28 +57,40 @@ class Search:
         if thumbnail is None:
             return whole
         regions: list[Region] = []
-        if self._newcomers_are_due(offset_s, tracks):
-            self._newcomers_s = offset_s
+        followed = [track for track in tracks if track.seen_s == self._frame_s]
+        self._frame_s = offset_s
+        if self._newcomers_are_due(offset_s, followed):
             changed = self._background.changed(thumbnail)
-            if not 0 <= offset_s - self._whole_s < WHOLE_SEARCH_S * (1 - _SLACK):
-                self._whole_s = offset_s
-                return whole
             cell_px = CELL * np.divide(shape[1::-1], thumbnail.shape[::-1])
             for box in _boxes(changed) * np.tile(cell_px, 2):
                 regions += _showing(box, shape, scale)
+            self._newcomers_s, self._newcomers_cost = offset_s, _cost(regions)
+            if _is_over(WHOLE_SEARCH_S, self._whole_s, offset_s):
+                self._whole_s = offset_s
+                return whole
 
+        # A face that went out of sight is sought no more often than a newcomer.
+        if _is_over(_NEWCOMERS_S, self._missing_s, offset_s):
+            self._missing_s, followed = offset_s, list(tracks)
         edges = [region.inner_edges(shape) for region in regions]
-        expected = [(track.expected_xy(offset_s), track.width) for track in tracks]
+        expected = [(track.expected_xy(offset_s), track.width) for track in followed]
         expected += zip(self.leads.centre_xy, self.leads.width, strict=True)
         for centre_xy, width in expected:
             if not any(_holds(box, centre_xy, width) for box in edges):
                 regions.append(around(centre_xy, width, shape, scale))
         return regions if _cost(regions) < _cost(whole) else whole
 
-    def _newcomers_are_due(self, offset_s: float, tracks: Sequence[Track]) -> bool:
-        following = bool(tracks) and all(track.velocity_xy is not None for track in tracks)
-        wait_s = _NEWCOMERS_WHILE_FOLLOWING_S if following else _NEWCOMERS_S
-        return not 0 <= offset_s - self._newcomers_s < wait_s * (1 - _SLACK)
+    def _newcomers_are_due(self, offset_s: float, followed: list[Track]) -> bool:
+        wait_s = _NEWCOMERS_S
+        if followed and all(track.reach(offset_s) <= _AROUND_WIDTHS for track in followed):
+            affordable_s = self._newcomers_cost / _FOLLOWING_PIXELS_A_SECOND
+            wait_s = min(max(affordable_s, wait_s), _FOLLOWING_LONGEST_WAIT_S)
+        return _is_over(wait_s, self._newcomers_s, offset_s)
+
+
+def _is_over(wait_s: float, since_s: float, now_s: float) -> bool:
+    """A wait also ends if time has run backwards."""
+    return not 0 <= now_s - since_s < wait_s * (1 - _SLACK)
 
 
 def _boxes(changed: Bools) -> Floats:
@@ -100,9 +116,9 @@ def _showing(xyxy: Floats, shape: tuple[int, ...], scale: float) -> list[Region]
 
 
 def _holds(box: tuple[float, float, float, float], centre_xy: Floats, width: float) -> bool:
-    """Whether a face is inside with room to spare: a width from its centre, each way."""
-    (left, top, right, bottom), (x, y) = box, centre_xy
-    return bool(left <= x - width and x + width <= right and top <= y - width <= bottom - 2 * width)
+    """Whether a box shows as much around a face as a region of its own would."""
+    (left, top, right, bottom), (x, y), room = box, centre_xy.tolist(), _AROUND_WIDTHS * width
+    return bool(left + room <= x <= right - room and top + room <= y <= bottom - room)
 
 
 def _cost(regions: list[Region]) -> int:

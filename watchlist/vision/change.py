@@ -14,6 +14,14 @@ _CHANGED_LEVELS = 10
 _CHANGED_PIXELS_IN_CELL = 2
 # Exposure is estimated for this many bands of grey. With more, too few pixels fall in each.
 _BANDS = 32
+# Exposure moves the glow around a blown-out window or lamp in a way that no tone curve gives. It
+# reaches a few thumbnail pixels from what is at least this bright; video's white is 235.
+_BLOWN_LEVEL, _GLOW_PX = 228, 3
+# So much more change is allowed there. Someone against the light differs by far more.
+_GLOW_LEVELS = 30
+# Once exposure has moved by this many levels on average, the whole picture is remembered anew.
+# Less forgets slow movement more often; more lets the tone curve's errors grow.
+_NEW_EXPOSURE_LEVELS = 3
 _LEVELS = np.arange(256)
 
 
@@ -33,17 +41,21 @@ class Background:
         if not (cells := _cells(difference)).any():
             return cells
         exposed = _exposed_like(self._known, picture)
-        cells = _cells(cv2.min(difference, cv2.absdiff(picture, exposed)))
-        if cells.any():
-            renewed = cells.repeat(CELL, axis=0).repeat(CELL, axis=1)
-            self._known = np.where(renewed, picture, exposed)
+        unexplained = cv2.min(difference, cv2.absdiff(picture, exposed))
+        glow = grown(np.minimum(picture, self._known) >= _BLOWN_LEVEL, _GLOW_PX)
+        unexplained[glow & (unexplained <= _CHANGED_LEVELS + _GLOW_LEVELS)] = 0
+        cells = _cells(unexplained)
+        if cv2.norm(exposed, self._known, cv2.NORM_L1) >= _NEW_EXPOSURE_LEVELS * picture.size:
+            self._known = picture
+        else:
+            np.copyto(self._known, picture, where=cells.repeat(CELL, axis=0).repeat(CELL, axis=1))
         return cells
 
 
-def grown(cells: Bools, by: int) -> Bools:
-    """The cells, and those up to `by` steps from them."""
+def grown(marks: Bools, by: int) -> Bools:
+    """The marked places, and those up to `by` steps from them."""
     square = np.ones((2 * by + 1,) * 2, np.uint8)
-    return np.asarray(cv2.dilate(cells.view(np.uint8), square), np.uint8).view(bool)
+    return np.asarray(cv2.dilate(marks.view(np.uint8), square), np.uint8).view(bool)
 
 
 def _smoothed(thumbnail: Thumbnail) -> Thumbnail:

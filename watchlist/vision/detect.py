@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
 
-from watchlist.arrays import Floats, Ints
+from watchlist.arrays import Bools, Floats, Ints
 from watchlist.compute.backend import Backend, Batch, Image, Network
+from watchlist.progress import side_by_side
 from watchlist.vision.align import letterbox, similarity
 from watchlist.vision.faces import Faces, overlap
 from watchlist.vision.models.catalogue import FIVE_POINTS
@@ -70,18 +71,10 @@ class Detector:
                 batches[region.width, region.height].append((index, region))
         if not batches:
             return [(Faces.none(), Faces.none())] * len(images)
-        parts, sources, cuts = [], [], []
-        for canvas, batch in batches.items():
-            indices = [index for index, _ in batch]
-            matrices = np.array([region.matrix for _, region in batch])
-            pictures = self.backend.warp([images[i] for i in indices], matrices, canvas)
-            owners, faces = self._candidates(pictures, canvas, self.min_score)
-            faces = faces.before(matrices[owners])
-            edges = np.array([region.inner_edges(images[i].shape) for i, region in batch])[owners]
-            inside = (faces.xyxy[:, :2] >= edges[:, :2]) & (faces.xyxy[:, 2:] <= edges[:, 2:])
-            parts.append(faces)
-            sources.append(np.array(indices)[owners])
-            cuts.append(~inside.all(axis=1))
+        search, work = partial(self._in_one_size, images), list(batches.values())
+        # One camera's few regions are not worth waking other threads for.
+        results = side_by_side(search, work) if len(images) > 1 else map(search, work)
+        parts, sources, cuts = zip(*results, strict=True)
         faces, source, cut = Faces.join(parts), np.concatenate(sources), np.concatenate(cuts)
         # Any whole view of a face beats a cut one.
         rank = np.where(cut, faces.score - 1, faces.score)
@@ -132,6 +125,20 @@ class Detector:
         refined[seen] = points @ np.linalg.inv(matrices[seen, :, :2]).mT
         return refined
 
+    def _in_one_size(
+        self, images: Sequence[Image], batch: list[tuple[int, Region]]
+    ) -> tuple[Faces, Ints, Bools]:
+        """The candidates in regions of one size, their images' indices, and which are cut."""
+        indices, regions = zip(*batch, strict=True)
+        canvas = regions[0].width, regions[0].height
+        matrices = np.array([region.matrix for region in regions])
+        pictures = self.backend.warp([images[index] for index in indices], matrices, canvas)
+        owners, faces = self._candidates(pictures, canvas, self.min_score)
+        faces = faces.before(matrices[owners])
+        edges = np.array([region.inner_edges(images[i].shape) for i, region in batch])[owners]
+        beyond = (faces.xyxy[:, :2] < edges[:, :2]) | (faces.xyxy[:, 2:] > edges[:, 2:])
+        return faces, np.array(indices)[owners], np.asarray(beyond.any(axis=1))
+
     def _candidates(
         self, pictures: Batch, canvas: tuple[int, int], min_score: float
     ) -> tuple[Ints, Faces]:
@@ -149,7 +156,7 @@ class Detector:
         return owners[score >= min_score], faces[score >= min_score]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def _grid(width: int, height: int) -> Ints:
     """Each cell's column, row and stride."""
     levels = (np.mgrid[s : s + 1, : height // s, : width // s] for s in STRIDES)

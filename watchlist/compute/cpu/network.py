@@ -23,13 +23,20 @@ from openvino import opset13 as op
 
 Result = TypeVar("Result")
 _ANY = -1
-# A graph compiled for one size runs a third quicker, but costs 80 ms and memory of its own. It is
-# made once the size has lost about half that, counting each run's overhead as so many pixels.
-_PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 15_000_000, 25_000
-_MOST_SIZES = 6
+# A graph compiled for one shape runs a third quicker, but costs 80 ms and memory of its own. It is
+# made once the shape has lost about half that, counting each run's overhead as so many pixels.
+_PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 15_000_000, 100_000
+_MOST_SHAPES = 8
 _MOST_PIXELS = 1920 * 1088
-# An embedder's weights outgrow the cache, so crops that go together share one reading of them.
-_CROPS_TOGETHER = 4
+# Crops go this many to a run. An embedder's weights outgrow the cache, so they share one reading
+# of them. For the detector, half the time of a small picture is the run's own overhead.
+_TOGETHER = 4
+_SMALL_PIXELS = 96 * 96
+
+_Shape = tuple[int, int, int]
+"""Pictures, height and width."""
+_Share = tuple[int, int, LifoQueue[Any]]
+"""One run: its first picture, how many it takes, and the idle requests that can do it."""
 
 
 @cache
@@ -48,8 +55,8 @@ class OpenVinoNetwork:
     def __init__(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> None:
         self._graph, self._pixels, self._side = graph, pixels, side
         self._pool = ThreadPoolExecutor(CORES, "network")
-        self._lock, self._work = threading.Lock(), Counter[tuple[int, int]]()
-        self._sized: dict[tuple[int, int], LifoQueue[Any]] = {}
+        self._lock, self._work = threading.Lock(), Counter[_Shape]()
+        self._shaped: dict[_Shape, LifoQueue[Any]] = {}
         self._general = self._compile(*((_ANY, side, side) if side else (1, _ANY, _ANY)))
         if side:
             # OpenVINO's bindings deadlock if two threads make the process's first call together.
@@ -68,30 +75,54 @@ class OpenVinoNetwork:
 
     def _map(self, batch: Pixels, read: Callable[[int, Floats], Result]) -> list[Result]:
         """`read` gets the index of a share's first picture, and its output while that is valid."""
-        idle = self._general if self._side else self._requests_for(batch)
-        step = min(-(-len(batch) // CORES), _CROPS_TOGETHER if self._side else 1)
+        count, height, width = batch.shape[:3]
+        rows = batch.reshape(count, height, width * 3)
 
-        def run(first: int) -> Result:
+        def run(share: _Share) -> Result:
+            first, length, idle = share
+            pictures = rows[first : first + length]
+            if len(pictures) < length:
+                pictures = np.resize(pictures, (length, height, width * 3))
             request = idle.get()
             try:
-                share = batch[first : first + step].reshape(-1, batch.shape[1], batch.shape[2] * 3)
-                return read(first, request.infer(share, share_inputs=True, share_outputs=True)[0])
+                output = request.infer(pictures, share_inputs=True, share_outputs=True)[0]
+                return read(first, output[: count - first])
             finally:
                 idle.put(request)
 
-        firsts = range(0, len(batch), step)
-        return list(self._pool.map(run, firsts)) if len(firsts) > 1 else [run(0)]
+        shares = self._shares(count, height, width)
+        # Waking another thread costs as much as a few small pictures do.
+        little = not self._side and count * height * width <= 4 * _TOGETHER * _SMALL_PIXELS
+        return list(map(run, shares) if little or len(shares) < 2 else self._pool.map(run, shares))
 
-    def _requests_for(self, batch: Pixels) -> "LifoQueue[Any]":
-        height, width = size = batch.shape[1], batch.shape[2]
+    def _shares(self, count: int, height: int, width: int) -> list[_Share]:
+        """Divide a batch into runs. The last may be longer than the pictures that are left."""
+        if self._side:
+            firsts = range(0, count, _TOGETHER)
+            return [(first, min(_TOGETHER, count - first), self._general) for first in firsts]
+        shares, first = [], 0
+        # Three pictures and a spare one take less time together than apart.
+        while height * width <= _SMALL_PIXELS and count - first >= _TOGETHER - 1:
+            if not (idle := self._compiled_for((_TOGETHER, height, width))):
+                break
+            shares.append((first, _TOGETHER, idle))
+            first += _TOGETHER
+        for alone in range(first, count):
+            shares.append((alone, 1, self._compiled_for((1, height, width)) or self._general))
+        return shares
+
+    def _compiled_for(self, shape: _Shape) -> LifoQueue[Any] | None:
+        """Count a run of this shape, and return its own requests if it has earned them."""
+        count, height, width = shape
         with self._lock:
-            self._work[size] += len(batch) * (height * width + _OVERHEAD_PIXELS)
-            worth_it = self._work[size] >= _PIXELS_TO_PAY_OFF and height * width <= _MOST_PIXELS
-            if worth_it and size not in self._sized and len(self._sized) < _MOST_SIZES:
-                self._sized[size] = self._compile(1, height, width)
-            return self._sized.get(size, self._general)
+            self._work[shape] += count * (height * width + _OVERHEAD_PIXELS)
+            worth_it = self._work[shape] >= _PIXELS_TO_PAY_OFF and height * width <= _MOST_PIXELS
+            has_room = len(self._shaped) < _MOST_SHAPES or height * width <= _SMALL_PIXELS
+            if worth_it and has_room and shape not in self._shaped:
+                self._shaped[shape] = self._compile(*shape)
+            return self._shaped.get(shape)
 
-    def _compile(self, count: int, height: int, width: int) -> "LifoQueue[Any]":
+    def _compile(self, count: int, height: int, width: int) -> LifoQueue[Any]:
         """A request for each core, which takes rows of BGR bytes."""
         model, pixels = _core().read_model(self._graph), self._pixels
         model.reshape([count, 3, height, width])
