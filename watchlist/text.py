@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
+
+from watchlist.errors import DataError
 
 # Controls, bidirectional overrides and bytes that were not text: all can forge terminal output.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -61,6 +63,24 @@ def iso(timestamp: float) -> str:
 def local(timestamp: float) -> str:
     """For people: the machine's time zone, to the second."""
     return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M:%S}"
+
+
+def local_days(first: str | None, last: str | None) -> tuple[float | None, float | None]:
+    """When the `first` day starts and the `last` one ends, in local time. Either may be empty."""
+    since, until = _midnight(first, 0), _midnight(last, 1)
+    if since is not None and until is not None and since >= until:
+        raise DataError(f"the period ends on {last}, before it starts")
+    return since, until
+
+
+def _midnight(day: str | None, days_later: int) -> float | None:
+    if not day:
+        return None
+    try:
+        chosen = date.fromisoformat(day.strip()) + timedelta(days_later)
+        return datetime(chosen.year, chosen.month, chosen.day).timestamp()
+    except (ValueError, OverflowError):
+        raise DataError(f"'{day}' is not a date; write it as 2030-12-31") from None
 
 
 def one_in(share: float) -> str:

@@ -1,22 +1,32 @@
-"""`alarms` and `report`."""
+"""`alarms`."""
 
-import time
 from typing import Annotated
 
 import typer
 
 from watchlist.cli.context import author, open_store
 from watchlist.cli.output import Csv, Json, csv_rows, json_lines, say, table
+from watchlist.errors import ConfigError
 from watchlist.store import alarms
-from watchlist.store.records import Alarm, Case, State
-from watchlist.store.report import report as make_report
-from watchlist.text import local, one_in, percent
+from watchlist.store.alarms import ledger
+from watchlist.store.mentions import someone_meant
+from watchlist.store.records import Alarm, Case, Verdict
+from watchlist.store.store import Store
+from watchlist.text import counted, folded, local, local_days, one_in
 
-app = typer.Typer()
-alarms_app = typer.Typer(help="See alarms, and confirm or reject them.", no_args_is_help=True)
-app.add_typer(alarms_app, name="alarms")
+app = typer.Typer(
+    name="alarms", help="See alarms, and confirm or reject them.", no_args_is_help=True
+)
 
-AlarmId = Annotated[str, typer.Argument(metavar="ID")]
+AlarmId = Annotated[str, typer.Argument(metavar="ID", help="The alarm's id, or the start of it.")]
+Note = Annotated[str | None, typer.Option(metavar="TEXT", help="Keep a note with the decision.")]
+Correct = Annotated[bool, typer.Option("--correct", help="Replace a decision that was wrong.")]
+FirstDay = Annotated[
+    str | None, typer.Option("--from", metavar="DATE", help="From this day, such as 2030-12-01.")
+]
+LastDay = Annotated[
+    str | None, typer.Option("--to", metavar="DATE", help="Up to and including this day.")
+]
 _CSV_COLUMNS = ("id", "time", "camera", "person", "entry", "offset_s", "psi", "threshold", "state")
 
 
@@ -32,32 +42,64 @@ def _name(case: Case) -> str:
     return case.entry.name if case.entry else "(erased)"
 
 
-@alarms_app.command("list")
+def _row(case: Case) -> tuple[str, ...]:
+    alarm = case.alarm
+    key = case.entry.ref if case.entry and case.entry.ref else alarm.entry
+    seen = local(alarm.time), alarm.id, alarm.camera
+    return *seen, _name(case), key, case.review.summary(), one_in(alarm.rarity)
+
+
+def _camera(store: Store, name: str) -> str:
+    known = list(ledger.cameras(store).values())
+    for camera in known:
+        if folded(camera) == folded(name):
+            return name if name in known else camera
+    others = f"; those that have are {', '.join(known)}" if known else ""
+    raise ConfigError(f"no camera named {name} has raised an alarm{others}")
+
+
+@app.command("list")
 def list_(
     pending: Annotated[bool, typer.Option("--pending", help="Only those not decided.")] = False,
-    last: Annotated[int | None, typer.Option(min=1, help="Only the latest N.")] = None,
+    state: Annotated[
+        alarms.StateFilter | None,
+        typer.Option(
+            metavar="STATE",
+            help="Only pending, confirmed, rejected, decided (either of those) or undecidable.",
+        ),
+    ] = None,
+    camera: Annotated[str | None, typer.Option(metavar="NAME", help="Only this camera.")] = None,
+    person: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="An id, or any part of a name, ref or reason."),
+    ] = None,
+    first_day: FirstDay = None,
+    last_day: LastDay = None,
+    last: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the latest N.")] = None,
     as_json: Json = False,
     as_csv: Csv = False,
 ) -> None:
     """Show stored alarms, oldest first."""
-    cases = alarms.matching(open_store(), alarms.Filter("pending" if pending else None), last)
+    if pending and state not in (None, "pending"):
+        raise typer.BadParameter("give --pending or --state, not both")
+    store = open_store()
+    wanted = alarms.Filter(
+        "pending" if pending else state,
+        _camera(store, camera) if camera else None,
+        someone_meant(store, person) if person else None,
+        *local_days(first_day, last_day),
+    )
+    cases = alarms.matching(store, wanted, last)
     if as_json:
         json_lines(case.public() for case in cases)
     elif as_csv:
         csv_rows(_CSV_COLUMNS, (case.public() for case in cases))
     else:
-        table(
-            ["time", "id", "camera", "person", "state", "scores this high"],
-            (
-                (local(a.time), a.id, a.camera, _name(case), case.review.state, one_in(a.rarity))
-                for case in cases
-                for a in [case.alarm]
-            ),
-            "No alarms.",
-        )
+        headings = ["time", "id", "camera", "person", "ref or id", "state", "scores this high"]
+        table(headings, map(_row, cases), "No alarms.")
 
 
-@alarms_app.command()
+@app.command()
 def tail(as_json: Json = False) -> None:
     """Print alarms as they arrive, from any daemon on this store."""
     for case in alarms.follow(open_store()):
@@ -67,48 +109,31 @@ def tail(as_json: Json = False) -> None:
             say(describe(case.alarm, _name(case)))
 
 
-def _review(alarm_id: str, verdict: State) -> None:
-    case = alarms.review(open_store(), alarm_id, verdict, author())
-    waiting = ", and needs a second reviewer" * (case.review.state == "pending")
-    say(f"Alarm {case.alarm.id} is {verdict}{waiting}.")
-
-
-@alarms_app.command()
-def confirm(alarm_id: AlarmId) -> None:
-    """Record that the alarm shows the listed person."""
-    _review(alarm_id, "confirmed")
-
-
-@alarms_app.command()
-def reject(alarm_id: AlarmId) -> None:
-    """Record that the alarm shows someone else."""
-    _review(alarm_id, "rejected")
+def _review(alarm_id: str, verdict: Verdict, note: str | None, correct: bool) -> None:
+    case = alarms.review(open_store(write=True), alarm_id, verdict, author(), note, correct)
+    say(f"Alarm {case.alarm.id} for {_name(case)} is {case.review.summary()}.")
 
 
 @app.command()
-def report(
-    days: Annotated[float, typer.Option(min=0, help="How far back to look.")] = 30,
-    as_json: Json = False,
-    as_csv: Csv = False,
+def confirm(alarm_id: AlarmId, note: Note = None, correct: Correct = False) -> None:
+    """Record that the alarm shows the listed person."""
+    _review(alarm_id, "confirmed", note, correct)
+
+
+@app.command()
+def reject(alarm_id: AlarmId, note: Note = None, correct: Correct = False) -> None:
+    """Record that the alarm shows someone else."""
+    _review(alarm_id, "rejected", note, correct)
+
+
+@app.command()
+def reviewers(
+    count: Annotated[
+        int | None, typer.Argument(min=1, max=2, metavar="[COUNT]", help="The new number: 1 or 2.")
+    ] = None,
 ) -> None:
-    """Count alarms, and the share rejected, by camera and by entry."""
-    rows = make_report(open_store(), time.time() - days * 86400)
-    counts = ["alarms", "confirmed", "rejected", "pending"]
-    if as_json:
-        json_lines(rows)
-    elif as_csv:
-        csv_rows(["by", "name", "entry", *counts, "rejected_share"], rows)
-    else:
-        table(
-            ["by", "name", *counts, "rejected share"],
-            (
-                (
-                    r["by"],
-                    r["name"] or "(erased)",
-                    *map(r.get, counts),
-                    percent(r["rejected_share"], 0),
-                )
-                for r in rows
-            ),
-            "No alarms.",
-        )
+    """Show or set how many people must confirm an alarm."""
+    store = open_store(write=count is not None)
+    if count is not None:
+        store.set_reviewers(count, author())
+    say(f"Confirming an alarm takes {counted(store.reviewers, 'reviewer')}.")

@@ -12,6 +12,8 @@ from watchlist.errors import EntryError
 
 app = typer.Typer(name="users", help="Manage logins for the review page.", no_args_is_help=True)
 
+Login = Annotated[str, typer.Argument(metavar="NAME", help="The name to sign in with.")]
+
 
 def _password() -> str:
     """Asked for twice at a terminal; otherwise the first line of stdin."""
@@ -22,9 +24,9 @@ def _password() -> str:
 
 @app.command()
 def add(
-    name: str,
+    name: Login,
     admin: Annotated[
-        bool, typer.Option("--admin", help="Also sees list, report and audit.")
+        bool, typer.Option("--admin", help="Also keeps the list, and sees the report and audit.")
     ] = False,
 ) -> None:
     """Make a login. The password is asked for, or read from stdin."""
@@ -32,17 +34,22 @@ def add(
 
     name = label("name", name)
     users.save(
-        open_store(), name, "admin" if admin else "reviewer", _password(), author(), new=True
+        open_store(write=True),
+        name,
+        "admin" if admin else "reviewer",
+        _password(),
+        author(),
+        new=True,
     )
     say(f"{name} can sign in.")
 
 
 @app.command()
-def password(name: str) -> None:
+def password(name: Login) -> None:
     """Set a new password, and sign that login's browsers out."""
     from watchlist.store import users
 
-    store = open_store()
+    store = open_store(write=True)
     if not (user := users.get(store, name)):
         raise EntryError(f"there is no login {name}")
     users.save(store, user.name, user.role, _password(), author(), new=False)
@@ -50,11 +57,11 @@ def password(name: str) -> None:
 
 
 @app.command()
-def remove(name: str) -> None:
+def remove(name: Login) -> None:
     """Delete a login."""
     from watchlist.store import users
 
-    users.remove(open_store(), label("name", name), author())
+    users.remove(open_store(write=True), label("name", name), author())
     say(f"{name} can no longer sign in.")
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import StringConstraints, TypeAdapter
 
-from watchlist.text import iso
+from watchlist.text import folded, iso
 
 DEFAULT_LIST = "default"
 NEVER = 253_402_128_000.0
@@ -93,10 +93,10 @@ class Alarm(Record):
     profile: str
 
     def public(
-        self, person: str | None, ref: str | None = None, lists: Sequence[str] = ()
+        self, person: str | None, ref: str | None = None, lists: Sequence[str] | None = None
     ) -> dict[str, Any]:
         """The line that `run --json` prints and receivers get, given its entry's details."""
-        details = {"id": self.id, "person": person, "ref": ref, "lists": list(lists)}
+        details = {"id": self.id, "person": person, "ref": ref, "lists": lists}
         return details | vars(self) | {"time": iso(self.time)}
 
 
@@ -137,6 +137,11 @@ class Review(Record):
             standing.append(vote)
         return standing
 
+    def awaits(self, reviewer: str) -> bool:
+        """Whether it is pending, and this reviewer has not confirmed it yet."""
+        voters = {folded(vote.by) for vote in self.standing}
+        return self.state == "pending" and folded(reviewer) not in voters
+
     def with_vote(self, vote: Vote, reviewers: int) -> "Review":
         """One rejection decides; confirming takes `reviewers` votes."""
         voted = Review("pending", [*self.votes, vote])
@@ -165,6 +170,7 @@ class Case:
     alarm: Alarm
     entry: Entry | None
     review: Review
+    has_face: bool = False
 
     def announcement(self) -> dict[str, Any]:
         """The alarm's public form, without the review."""

@@ -15,7 +15,9 @@ from watchlist.text import folded
 
 MIN_PASSWORD = 10
 SESSION_S = 12 * 3600
+"""A long shift, so that a phone handed to the next guard has signed out."""
 ATTEMPT_WINDOW_S = 300
+# Enough for slips of the finger. A whole shift may sign in from one address.
 _ATTEMPTS_FOR_NAME, _ATTEMPTS_FROM_ADDRESS = 5, 30
 
 
@@ -50,6 +52,10 @@ def save(
     new: bool,
 ) -> None:
     """Add a login, or replace one, which signs its browsers out."""
+    if new and ":" in name:
+        raise EntryError(
+            "a login's name cannot hold ':', which marks an API token in the audit log"
+        )
     if len(password) < MIN_PASSWORD:
         raise EntryError(f"a password needs at least {MIN_PASSWORD} characters")
     user = User(name, role, generate_password_hash(password))
@@ -93,7 +99,7 @@ def sign_in(store: Store, name: str, password: str, address: str) -> str | None:
     if not check_password_hash(user.password_hash, password):
         return None
     token = secrets.token_urlsafe()
-    store.redis.set(keys.session(_digest(token)), user.dump(), ex=SESSION_S)
+    store.redis.set(keys.session(_digest(token)), _stamp(user), ex=SESSION_S)
     store.redis.delete(_attempt_keys(name, address)[0])
     return token
 
@@ -101,13 +107,17 @@ def sign_in(store: Store, name: str, password: str, address: str) -> str | None:
 def signed_in(store: Store, token: str) -> User | None:
     """Whose session this is. Any change to the login ends it."""
     stored = store.redis.get(keys.session(_digest(token)))
-    user = User.load(stored) if stored else None
-    return user if user and user == get(store, user.name) else None
+    return next((user for user in everyone(store) if _stamp(user) == stored), None)
 
 
 def sign_out(store: Store, token: str) -> None:
     """End a session."""
     store.redis.delete(keys.session(_digest(token)))
+
+
+def _stamp(user: User) -> bytes:
+    """What a session holds, so that it keeps nothing of a login that is removed."""
+    return _digest(user.dump()).encode()
 
 
 def _attempt_keys(name: str, address: str) -> list[str]:

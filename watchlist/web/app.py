@@ -1,16 +1,18 @@
-"""The page's frame: who may come in, and what browsers are told."""
+"""The pages' frame: what every answer carries, and how failures are shown."""
 
-from typing import Any
-
-from flask import Flask, abort, g, redirect, render_template, request, session, url_for
+from flask import Flask, g, request
 from flask_wtf.csrf import CSRFError, CSRFProtect
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.wrappers import Response
 
-from watchlist.store import audit, users
+from watchlist.config import Config
+from watchlist.errors import StoreError, WatchlistError
+from watchlist.store.audit_index import AuditIndex
+from watchlist.store.entries import NotListedError
 from watchlist.store.store import Store, Unavailable
-from watchlist.text import local, one_in
-from watchlist.web.views import views
+from watchlist.vision.encoder import Encoder
+from watchlist.web import board, history, login, oversight, people, pictures, status, wording
+from watchlist.web.answers import problem
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -18,72 +20,68 @@ _HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-store",
 }
+_FORM_BYTES = 64_000  # Far more than the longest form of text.
+_UPLOAD_BYTES = 30_000_000  # Several photos straight from a phone.
 
 
-def create_app(store: Store, behind_https_proxy: bool) -> Flask:
-    """Every route needs a login, except the sign-in form and the style sheet."""
-    app = Flask(__name__)
+def create_app(store: Store, config: Config, encoder: Encoder | None = None) -> Flask:
+    """Every route needs a login, except signing in and out. Enrolment needs the `encoder`."""
+    app, audit_index = Flask(__name__), AuditIndex(store)
     app.config.update(
-        SECRET_KEY=users.cookie_secret(store),
         SESSION_COOKIE_NAME="watchlist",
-        SESSION_COOKIE_SAMESITE="Strict",
-        SESSION_COOKIE_SECURE=behind_https_proxy,
+        # Not Strict, which would ask for the password at each link to an alarm from another site.
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=config if isinstance(config, bool) else config.settings.review.behind_https_proxy,
         WTF_CSRF_TIME_LIMIT=None,
+        MAX_CONTENT_LENGTH=_FORM_BYTES,
     )
-    app.jinja_env.filters.update(local=local, one_in=one_in, summary=audit.summary)
+    app.jinja_env.filters.update(wording.FILTERS)
+    app.jinja_env.globals.update(wording.GLOBALS, site_status=status.at_first)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    CSRFProtect(app)
-    app.register_blueprint(views)
 
     @app.before_request
-    def require_login() -> Response | None:
-        g.store, g.user = store, None
-        if request.endpoint in ("sign_in", "static"):
-            return None
-        g.user = users.signed_in(store, session.get("token", ""))
-        if g.user:
-            return None
-        if request.endpoint in ("views.live", "views.face", "views.photo"):
-            abort(401)
-        return redirect(url_for("sign_in"))
+    def provide() -> None:
+        g.store, g.audit_index, g.encoder, g.user = store, audit_index, encoder, None
+        if request.blueprint == people.pages.name:
+            request.max_content_length = _UPLOAD_BYTES
 
-    @app.route("/sign-in", methods=["GET", "POST"])
-    def sign_in() -> Any:
-        problem, status = "", 200
-        if request.method == "POST":
-            name, address = request.form["name"], request.remote_addr or ""
-            if not users.may_try(store, name, address):
-                minutes = users.ATTEMPT_WINDOW_S // 60
-                problem, status = f"Too many attempts. Try again in {minutes} minutes.", 429
-            elif token := users.sign_in(store, name, request.form["password"], address):
-                session.clear()
-                session["token"] = token
-                return redirect(url_for("views.alarms_page"), 303)
-            else:
-                problem, status = "Wrong name or password.", 401
-        nobody = not users.count(store)
-        return render_template("sign_in.html", problem=problem, nobody=nobody), status
-
-    @app.post("/sign-out")
-    def sign_out() -> Response:
-        users.sign_out(store, session.pop("token"))
-        return redirect(url_for("sign_in"), 303)
-
-    @app.errorhandler(Unavailable)
-    @app.errorhandler(HTTPException)
-    def explain(error: Exception) -> Any:
-        status, message = 503, "The store cannot be reached, so alarms cannot be shown."
-        if isinstance(error, CSRFError):
-            status, message = 400, "That form is out of date, so nothing was done. Try again."
-        elif isinstance(error, HTTPException):
-            status, message = error.code or 500, error.description or ""
-        return render_template("problem.html", message=message), status
-
-    @app.after_request
-    def harden(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        return response
-
+    login.guard(app, store)
+    CSRFProtect(app).exempt(login.sign_out)
+    for module in (board, history, pictures, people, oversight):
+        app.register_blueprint(module.pages)
+    for kind in (Unavailable, WatchlistError, HTTPException):
+        app.register_error_handler(kind, _explain)
+    app.after_request(_harden)
     return app
+
+
+def _explain(error: Exception) -> Response:
+    if isinstance(error, Unavailable | StoreError):
+        return _store_failed(error)
+    if isinstance(error, CSRFError):
+        return problem("That page was out of date, so nothing was saved. Reload it.", 400)
+    if isinstance(error, RequestEntityTooLarge):
+        limit = f"Photos sent together may come to {_UPLOAD_BYTES // 1_000_000} MB."
+        return problem(f"That is too large, so nothing was saved. {limit}", 413)
+    if isinstance(error, HTTPException):
+        return problem(error.description or "", error.code or 500)
+    return problem(wording.sentence(error), 404 if isinstance(error, NotListedError) else 422)
+
+
+def _store_failed(error: Exception) -> Response:
+    g.store_failed = True
+    if isinstance(error, StoreError):
+        return problem(wording.sentence(error), 503)
+    if request.method != "POST":
+        return problem(f"{status.NO_STORE} This page comes back by itself.", 503)
+    # The login is checked first. Later, a write may have been carried out without an answer.
+    if g.user is None:
+        return problem(f"Not saved. {status.NO_STORE}", 503)
+    return problem(f"{status.NO_STORE} That may not have been saved.", 503, unsure=True)
+
+
+def _harden(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers["Cache-Control"] = "no-cache" if request.endpoint == "static" else "no-store"
+    return response

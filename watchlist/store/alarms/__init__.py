@@ -4,16 +4,19 @@ from watchlist.store.alarms.deciding import MAX_NOTE, ReviewError, review
 from watchlist.store.alarms.erasing import drop, drop_faces, forget, older_than
 from watchlist.store.alarms.reading import (
     Message,
+    arrived,
+    bookmark,
     by_ids,
     cases,
     face,
+    faces,
     follow,
     history,
     pending,
     pending_count,
 )
-from watchlist.store.alarms.recording import drain_spool, improve, record, reindex
-from watchlist.store.alarms.searching import Filter, Found, find, matching, search
+from watchlist.store.alarms.recording import drain_spool, improve, record, reindex, restore
+from watchlist.store.alarms.searching import Filter, Found, StateFilter, find, matching, search
 
 __all__ = [
     "MAX_NOTE",
@@ -21,12 +24,16 @@ __all__ = [
     "Found",
     "Message",
     "ReviewError",
+    "StateFilter",
+    "arrived",
+    "bookmark",
     "by_ids",
     "cases",
     "drain_spool",
     "drop",
     "drop_faces",
     "face",
+    "faces",
     "find",
     "follow",
     "forget",
@@ -38,6 +45,7 @@ __all__ = [
     "pending_count",
     "record",
     "reindex",
+    "restore",
     "review",
     "search",
 ]

@@ -7,7 +7,8 @@ from typing import Any
 from redis import Redis
 
 from watchlist.errors import EntryError
-from watchlist.store import keys
+from watchlist.settings.store import Retention
+from watchlist.store import keys, outbox
 from watchlist.store.alarms import ledger
 from watchlist.store.alarms.layout import HALF_CONFIRMED, LUA, NOTES
 from watchlist.store.alarms.searching import find
@@ -49,12 +50,10 @@ def review(
     reviewer: str,
     note: str | None = None,
     correct: bool = False,
-    votes_seen: int | None = None,
 ) -> Case:
     """Record a vote. One rejection decides; confirming takes `store.reviewers` people.
 
-    To `correct` a decision sets the earlier votes aside, though they stay on record. With
-    `votes_seen`, a correction is refused if someone has voted since the reviewer looked.
+    To `correct` a decision sets the earlier votes aside, though they stay on record.
     """
     alarm_id, note = find(store, alarm_id).alarm.id, _clean_note(note)
 
@@ -62,19 +61,24 @@ def review(
         case = find(store, alarm_id)
         before = case.review
         if correct:
-            _check_correction(before, verdict, votes_seen)
+            _check_correction(before, verdict)
         else:
             _check_vote(before, verdict, reviewer)
         if case.entry is None:
             raise ReviewError("this alarm cannot be judged: its person is no longer listed")
-        if not store.redis.hexists(keys.faces(case.alarm.entry), alarm_id):
+        if not case.has_face:
             raise ReviewError("this alarm cannot be judged: its picture is no longer kept")
         after = before.with_vote(
             Vote(reviewer, time.time(), verdict, note, correct), store.reviewers
         )
-        put_review(store, pipe, case.alarm, after)
+        put_review(pipe, store.retention, case.alarm, after)
+        if after.decided:
+            kind: outbox.EventKind = (
+                "alarm.confirmed" if verdict == "confirmed" else "alarm.rejected"
+            )
+            outbox.publish(pipe, kind, alarm=alarm_id)
         details = {"alarm": alarm_id, "entry": case.alarm.entry, "verdict": verdict}
-        return details | {"was": before.state} if correct else details
+        return details | {"before": before.votes[-1].state} if correct else details
 
     store.commit(reviewer, "correct" if correct else "review", change)
     return find(store, alarm_id)
@@ -92,23 +96,20 @@ def _clean_note(note: str | None) -> str | None:
 def _check_vote(before: Review, verdict: Verdict, reviewer: str) -> None:
     if before.decided:
         raise ReviewError(f"this alarm was already {before.summary()}")
-    voters = {folded(vote.by) for vote in before.standing}
-    if before.state == "pending" and verdict == "confirmed" and folded(reviewer) in voters:
+    if verdict == "confirmed" and before.state == "pending" and not before.awaits(reviewer):
         raise ReviewError(f"this alarm needs a second reviewer, other than {reviewer}")
 
 
-def _check_correction(before: Review, verdict: Verdict, votes_seen: int | None) -> None:
+def _check_correction(before: Review, verdict: Verdict) -> None:
     if not before.votes:
         raise ReviewError("this alarm has no decision to correct")
     if before.votes[-1].state == verdict:
         raise ReviewError(f"this alarm was already {before.summary()}")
-    if votes_seen not in (None, len(before.votes)):
-        raise ReviewError(f"this alarm has changed meanwhile, and is now {before.summary()}")
 
 
-def put_review(store: Store, pipe: Redis, alarm: Alarm, outcome: Review) -> None:
+def put_review(pipe: Redis, retention: Retention, alarm: Alarm, outcome: Review) -> None:
     """Queue the writes for a review that has votes. Notes lie apart, where erasure finds them."""
-    retention, notes = store.retention, [vote.note for vote in outcome.votes]
+    notes = [vote.note for vote in outcome.votes]
     face_s = retention.face_days * 86400
     if outcome.state == "rejected":
         face_s = min(face_s, retention.rejected_face_hours * 3600)

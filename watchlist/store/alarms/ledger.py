@@ -113,7 +113,7 @@ def days(store: Store, since: float | None, until: float | None) -> list[bytes]:
 
 
 def rows(store: Store, since: float | None = None, until: float | None = None) -> Rows:
-    """The alarms with `since` <= time < `until`, as a structured array, in no set order.
+    """The alarms with `since` <= time < `until`, as a structured array, day by day as stored.
 
     Its columns are `time`, `id`, `entry`, `camera`, `far`, `state`, `review_s` (seconds from the
     alarm to its first vote) and `last_vote` (a time). The last two are NaN until someone votes.

@@ -1,6 +1,7 @@
 """Reads alarms, joined with their entries and reviews."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -23,17 +24,20 @@ def cases(store: Store, messages: Sequence[Message]) -> list[Case]:
     raised = [Alarm.load(fields[b"alarm"]) for _, fields in messages]
     ids = [alarm.id for alarm in raised]
     listed = entries.by_ids(store, list({alarm.entry for alarm in raised}))
+    members = [member(alarm) for alarm in raised]
     pipe = store.redis.pipeline().hmget(IMPROVED, ids).hmget(keys.REVIEWS, ids)
-    pipe.hmget(NOTES, [member(alarm) for alarm in raised]).zmscore(keys.PENDING, ids)
+    pipe.hmget(NOTES, members).zmscore(keys.PENDING, ids).zmscore(keys.FACE_EXPIRY, members)
+    rows = zip(raised, *pipe.execute(), strict=True)
     joined = []
-    for alarm, improved, stored, notes, queued in zip(raised, *pipe.execute(), strict=True):
+    for alarm, improved, stored, notes, queued, face_until in rows:
         entry = listed.get(alarm.entry)
         review = Review.load(stored) if stored else Review()
         if entry and notes:
             review = review.with_notes(json.loads(notes))
         if review.state == "pending" and (queued is None or entry is None):
             review = replace(review, state="undecidable")
-        joined.append(Case(Alarm.load(improved) if improved else alarm, entry, review))
+        has_face = entry is not None and face_until is not None
+        joined.append(Case(Alarm.load(improved) if improved else alarm, entry, review, has_face))
     return joined
 
 
@@ -45,10 +49,20 @@ def history(store: Store) -> Iterator[Case]:
         after = b"(" + page[-1][0]
 
 
+def bookmark(store: Store) -> str:
+    """The place in the stream after which the next alarm will be stored."""
+    newest = store.redis.xrevrange(keys.ALARMS, count=1)
+    return str(newest[0][0].decode()) if newest else "0-0"
+
+
+def arrived(store: Store, after: str, most: int) -> list[Case]:
+    """The alarms stored last since a `bookmark`, newest first."""
+    return cases(store, store.redis.xrevrange(keys.ALARMS, "+", f"({after}", most))
+
+
 def follow(store: Store) -> Iterator[Case]:
     """Alarms from now on, as they arrive."""
-    newest = store.redis.xrevrange(keys.ALARMS, count=1)
-    after = newest[0][0] if newest else b"0"
+    after = bookmark(store)
     while True:
         for _, page in store.redis.xread({keys.ALARMS: after}, count=PAGE, block=1000):
             yield from cases(store, page)
@@ -70,11 +84,11 @@ def _confirmed_by(store: Store, reviewer: str | None) -> set[bytes]:
     return {id_ for id_, voter in store.redis.hgetall(HALF_CONFIRMED).items() if voter == name}
 
 
-def pending(store: Store, count: int, reviewer: str | None = None) -> list[str]:
-    """The ids of the newest alarms that await a decision, less those that `reviewer` confirmed."""
+def pending(store: Store, count: int, reviewer: str, latest: float = math.inf) -> list[Case]:
+    """The newest alarms up to the time `latest` that await a decision from this reviewer."""
     done = _confirmed_by(store, reviewer)
-    newest = store.redis.zrevrange(keys.PENDING, 0, count + len(done) - 1)
-    return [id_.decode() for id_ in newest if id_ not in done][:count]
+    newest = store.redis.zrevrangebyscore(keys.PENDING, latest, "-inf", 0, count + len(done))
+    return by_ids(store, [id_ for id_ in newest if id_ not in done][:count])
 
 
 def pending_count(store: Store, reviewer: str | None = None) -> int:
@@ -86,3 +100,11 @@ def face(store: Store, alarm: Alarm) -> bytes | None:
     """The JPEG of the face that matched, while it is kept."""
     jpeg: bytes | None = store.redis.hget(keys.faces(alarm.entry), alarm.id)
     return jpeg
+
+
+def faces(store: Store, alarms: Sequence[Alarm]) -> list[bytes | None]:
+    """The `face` of each alarm, in one round trip."""
+    pipe = store.redis.pipeline(transaction=False)
+    for alarm in alarms:
+        pipe.hget(keys.faces(alarm.entry), alarm.id)
+    return list(pipe.execute())

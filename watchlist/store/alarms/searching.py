@@ -14,6 +14,8 @@ from watchlist.store.store import Store
 _ID_DIGITS = 16
 _SHORTEST_PREFIX = 4  # With fewer digits, a slip of the finger would often name another alarm.
 
+StateFilter = Literal[State, "decided"]
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -23,7 +25,7 @@ class Filter:
     moment that is not wanted.
     """
 
-    state: State | Literal["decided"] | None = None
+    state: StateFilter | None = None
     camera: str | None = None
     entries: Collection[str] | None = None
     since: float | None = None
@@ -92,9 +94,8 @@ def _read_cursor(cursor: str) -> tuple[float, int]:
 
 
 def matching(store: Store, wanted: Filter, last: int | None = None) -> Iterator[Case]:
-    """All of the alarms wanted, or only the `last` so many, oldest first."""
-    rows = _select(store, wanted)
-    ids = rows["id"][rows["time"].argsort(kind="stable")]
+    """All of the alarms wanted, or only the `last` so many, day by day in the order stored."""
+    ids = _select(store, wanted)["id"]
     if last:
         ids = ids[-last:]
     for start in range(0, len(ids), PAGE):

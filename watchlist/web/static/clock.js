@@ -1,0 +1,2 @@
+// A worker that ticks at the interval that it is sent.
+onmessage = ({ data }) => setInterval(() => postMessage(null), data);
