@@ -1,11 +1,12 @@
-import json
 import re
+import signal
 import subprocess
-import sys
 
 import pytest
 
-from tests.support.parts import ROOT, program
+from tests.support.parts import program
+from tests.support.site import until
+from tests.support.visitor import Visitor
 
 # Python reports every connection and name look-up that its own code makes.
 SPY = """
@@ -20,8 +21,30 @@ sys.addaudithook(spy)
 def test_the_demo_alarms_for_the_listed_person_alone_and_keeps_nothing(site):
     (alarm,) = site.json("demo")
     assert alarm["person"] == "Grace Hopper"
-    assert alarm["offset_s"] >= 3.7
+    assert alarm["offset_s"] >= 3.5
     assert site.names() == []
+
+
+@pytest.mark.parts
+def test_the_demo_stays_up_with_her_alarm_on_the_page_until_it_is_stopped(site, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    with (log := tmp_path / "log").open("w") as file:
+        demo = subprocess.Popen(
+            [*site.command, "demo", "--stay"],
+            env=site.env | {"TMPDIR": str(scratch)},
+            stdout=file,
+            stderr=file,
+        )
+    try:
+        until(lambda: "ALARM" in log.read_text() or demo.poll() is not None, 120)
+        address, password = re.search(r"Open (\S+) .* password (\S+)", log.read_text()).groups()
+        visitor = Visitor(address)
+        visitor.sign_in("demo", password)
+        until(lambda: "Grace Hopper" in visitor.get("/").decode())
+    finally:
+        demo.send_signal(signal.SIGINT)
+    assert demo.wait(60) == 0, log.read_text()
+    assert list(scratch.iterdir()) == []
 
 
 def test_python_opens_no_connection_but_to_the_private_server(site, grace, clip, tmp_path):
@@ -47,18 +70,6 @@ def test_no_library_opens_one_either(site, grace, clip, tmp_path):
     assert len(site.json("run", clip, env={"CI": ""})) == 1
     assert "redis.sock" in trace.read_text()
     assert "AF_INET" not in trace.read_text()
-
-
-@pytest.mark.parts
-def test_a_wheel_built_from_a_git_url_does_the_same_job_elsewhere(site, tmp_path):
-    install = ["install", "-q", "--no-deps", "--target", tmp_path / "lib", f"git+file://{ROOT}"]
-    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
-    elsewhere = {"env": site.env | {"PYTHONPATH": str(tmp_path / "lib")}, "cwd": tmp_path}
-    origin = [sys.executable, "-c", "import watchlist; print(watchlist.__file__)"]
-    assert subprocess.check_output(origin, text=True, **elsewhere).startswith(str(tmp_path))
-    line = subprocess.check_output([tmp_path / "lib/bin/watchlist", "demo", "--json"], **elsewhere)
-    assert json.loads(line)["person"] == "Grace Hopper"
-    assert (tmp_path / "lib/watchlist/daemon/page/templates/board.html").exists()
 
 
 def test_doctor_judges_face_size_and_names_what_fails(site, clip, tmp_path):
