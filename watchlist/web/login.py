@@ -97,7 +97,9 @@ def sign_in(problem: str = "", status: int = 200) -> Response:
     """The form. It shows even while the store is away, as it is where signing out leads."""
     nobody = False
     with suppress(Unavailable):
-        nobody = not users.count(g.store)
+        if not users.count(g.store):
+            nobody = not g.store.loss()
+            problem = problem if nobody else "The store has lost its data. Tell an operator."
     return make_response(render_template("sign_in.html", problem=problem, nobody=nobody), status)
 
 

@@ -21,6 +21,7 @@ export function settle() {
 /** Adds the cards to a poll's query, and returns the function that applies its answer. */
 export function describe(query) {
   all().forEach(({ dataset }) => query.append("card", `${dataset.key}:${dataset.version}`));
+  if (document.querySelector("[data-part=votes]")) query.append("votes", "1");
   const before = decisions;
   const doubts = [...unsure];
   return (changed) => {

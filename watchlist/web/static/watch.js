@@ -46,8 +46,8 @@ function showQueue({ status, arrivals, more }) {
   const count = `${arrivals.length}${more ? "+" : ""} new alarm${arrivals.length > 1 ? "s" : ""}`;
   write("bar-text", arrivals.length ? `${count}: ${names}` : status.queue);
   part("bar").classList.toggle("news", arrivals.length > 0);
-  const hidden = part("queue") ? cards.allDone() : true;
-  part("show").hidden = !(arrivals.length || (status.waiting && hidden));
+  const elsewhere = status.waiting > 0 && (!part("queue") || cards.allDone());
+  part("show").hidden = !(arrivals.length || elsewhere);
   document.title = status.waiting ? `(${status.waiting}) ${title}` : title;
 
   const unheard = arrivals.filter((alarm) => !announced.has(alarm.id));
@@ -66,7 +66,7 @@ async function poll() {
   if (!answer?.status) return showFailure(answer ? NO_STORE : NO_DAEMON);
   if ("retry" in document.body.dataset) return location.reload();
 
-  since = answer.since;
+  since ||= answer.since;
   showStatus(answer.status.level, answer.status.text);
   if (details !== answer.status.details) part("cameras").innerHTML = details = answer.status.details;
   apply(answer.cards);
