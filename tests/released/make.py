@@ -12,12 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from tests.eval.test_calibration import filmed, made_up
-from tests.support.fakes import PROFILE, alarm, enlist, vectors
-from tests.support.site import Site
 from watchlist.eval.calibrate import fit_profile, held_out
 from watchlist.eval.footage import calibrate_site
-from watchlist.eval.portraits import portrait
 from watchlist.gallery.store import alarms, entries, outbox, users
+
+from tests.support.fakes import PROFILE, alarm, enlist, vectors
+from tests.support.site import Site
+from watchlist.eval.portraits import portrait
 
 CENTURY_DAYS = 36500
 YEAR_2099 = 4_070_908_800.0

@@ -88,7 +88,7 @@ def test_erasure_leaves_no_byte_of_the_person(site, store, entry, how, monkeypat
     assert b"Someone Else" in site.stored_bytes()
     assert [case.public()["person"] for case in alarms.history(store)] == [None] * 3
     assert outbox.dead_letter_count(store) == 1
-    assert [r["action"] for r in audit.read(store) if audit.names(r, entry.id)] == [
+    assert [r["action"] for r in audit.about(store, [entry.id])] == [
         "add",
         how,
     ]

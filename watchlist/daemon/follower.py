@@ -37,7 +37,13 @@ class Follower:
 
     def labels(self, entry_id: str) -> tuple[str | None, list[str]] | None:
         """An entry's ref and lists, from memory. None if it is not listed."""
-        return self._mirror.labels(entry_id)
+        found = self._mirror.labels(entry_id)
+        return found[1:] if found else None
+
+    def name(self, entry_id: str) -> str | None:
+        """An entry's name, from memory. None if it is not listed."""
+        found = self._mirror.labels(entry_id)
+        return found[0] if found else None
 
     def _new_matcher(self) -> Matcher:
         mirror, metrics = self._mirror, self._metrics

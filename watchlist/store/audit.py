@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -86,43 +85,17 @@ def with_actions(store: "Store", actions: Collection[str], start: int = 0) -> li
     return found
 
 
-def search(
-    store: "Store",
-    *,
-    entry: str | None = None,
-    author: str | None = None,
-    action: str | None = None,
-    since: float = -math.inf,
-    until: float = math.inf,
-    before: int | None = None,
-) -> Iterator[AuditRecord]:
-    """Records that pass every filter, newest first. `before` is a record's number, for paging."""
+def about(store: "Store", ids: Collection[str]) -> list[AuditRecord]:
+    """The records about any of these entries, oldest first."""
     # Most records are ruled out by their text, which is many times quicker than parsing them.
-    needles = [json.dumps(value).encode() for value in (entry, author, action) if value]
-    length = store.redis.llen(keys.AUDIT)
-    for last in range(length if before is None else min(before - 1, length), 0, -_PAGE):
-        page = store.redis.lrange(keys.AUDIT, max(last - _PAGE, 0), last - 1)
-        for back, stored in enumerate(reversed(page)):
-            if not all(map(stored.__contains__, needles)):
-                continue
-            record = _parsed(stored, last - back)
-            if (
-                since <= record["time"] < until
-                and (not entry or names(record, entry))
-                and (not author or record["author"] == author)
-                and (not action or record["action"] == action)
-            ):
-                yield record
+    needles = [json.dumps(id_).encode() for id_ in ids]
+    likely = (_parsed(text, n) for n, text in _stored(store) if any(i in text for i in needles))
+    return [record for record in likely if not set(entries_in(record)).isdisjoint(ids)]
 
 
 def entries_in(record: AuditRecord) -> list[str]:
     """The ids of the entries that a record is about."""
     return [record["entry"]] if record.get("entry") else list(record.get("entries", ()))
-
-
-def names(record: AuditRecord, entry: str) -> bool:
-    """Whether a record is about this entry."""
-    return entry in entries_in(record)
 
 
 def summary(record: AuditRecord) -> str:

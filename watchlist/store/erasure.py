@@ -13,7 +13,7 @@ from watchlist.store.removals import photo_mark
 from watchlist.store.scrub import mark as mark
 from watchlist.store.scrub import scrub as scrub
 from watchlist.store.store import Store, Writes
-from watchlist.text import clean_label, folded
+from watchlist.text import clean_label
 
 _AT_ONCE = 500  # In one transaction. More would hold up the daemon's alarms for longer.
 _SHORTEST_NAME_PART = 3  # Shorter ones, such as "de", are also ordinary words.
@@ -39,6 +39,8 @@ def remove_many(store: Store, ids: Sequence[str], author: str, reason: str | Non
         reason = None if reason is None else clean_label(reason)
     except ValueError as error:
         raise EntryError(f"the reason {error}") from None
+    if store.spool.files_of(ids):
+        _drain(store)
     erased = 0
     for start in range(0, len(ids), _AT_ONCE):
         batch = ids[start : start + _AT_ONCE]
@@ -64,6 +66,10 @@ def catch_up(store: Store) -> Purged:
 def purge(store: Store) -> Purged:
     """Erase expired entries, old faces and old alarms. Costs little when nothing is due."""
     store.share_clock()
+    if store.loss():  # A cut log may have brought people back.
+        from watchlist.store.recovery import lost_removals, remove_again
+
+        remove_again(store, lost_removals(store), "watchlist")
     now = store.now()
 
     def due(key: str) -> list[str]:
@@ -91,9 +97,18 @@ def purge(store: Store) -> Purged:
     return Purged(expired, faces, dropped)
 
 
+def leave_anonymous(store: Store, pipe: Writes, people: Collection[Entry]) -> None:
+    """Queue what takes people out of the records that outlast them."""
+    alarms.forget(store, pipe, people)
+    for entry in people:
+        if entry.ref:
+            pipe.hset(keys.FORMER_REFS, entry.id, ref_digest(entry.id, entry.ref))
+    mark(pipe)
+
+
 def ref_digest(entry_id: str, ref: str) -> str:
     """What is kept of an erased entry's ref: it confirms a ref, and does not show one."""
-    return hashlib.sha256(f"{entry_id} {folded(ref)}".encode()).hexdigest()[:32]
+    return hashlib.sha256(f"{entry_id} {ref}".encode()).hexdigest()[:32]
 
 
 def _erase(
@@ -113,12 +128,8 @@ def _erase(
             pipe.zrem(keys.EXPIRY, *ids)
         if not people:
             return None
-        alarms.forget(store, pipe, people)
+        leave_anonymous(store, pipe, people)
         entries.drop(pipe, people)
-        for entry in people:
-            if entry.ref:
-                pipe.hset(keys.FORMER_REFS, entry.id, ref_digest(entry.id, entry.ref))
-        mark(pipe)
         return {"entries": erased} | ({"reason": _unnamed(reason, people)} if reason else {})
 
     store.commit(author, action, change)

@@ -34,6 +34,7 @@ CLOCKS = "watchlist:clocks"  # Hash: a machine's boot id -> JSON reading of its 
 RULES = "watchlist:rules"  # Hash: `reviewers` or a retention setting -> its value.
 
 USERS = "watchlist:users"  # Hash: login name -> JSON.
+TOKENS = "watchlist:tokens"  # Hash: API token's name -> JSON.
 PAGE_SECRET = "watchlist:page-secret"  # Signs the review page's cookies.
 DAEMONS = "watchlist:daemons"  # Hash: daemon id -> JSON status.
 

@@ -33,11 +33,11 @@ class Mirror:
         self._stale = False
         self._load(first=True)
 
-    def labels(self, entry_id: str) -> tuple[str | None, list[str]] | None:
-        """An entry's ref and lists. None if it is not listed."""
+    def labels(self, entry_id: str) -> tuple[str, str | None, list[str]] | None:
+        """An entry's name, ref and lists. None if it is not listed."""
         roster = self.roster
         for row in np.flatnonzero(roster.ids == entry_id.encode()):
-            return self._refs.get(entry_id), roster.lists[row].splitlines()
+            return roster.names[row], self._refs.get(entry_id), roster.lists[row].splitlines()
         return None
 
     def refresh(self) -> bool:

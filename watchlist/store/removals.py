@@ -25,6 +25,12 @@ def essentials(record: AuditRecord) -> AuditRecord:
     return {key: record[key] for key in _KEPT if key in record}
 
 
+def not_in(log: Iterable[AuditRecord], records: Iterable[AuditRecord]) -> list[AuditRecord]:
+    """The records that a log lacks. A record keeps its time and action wherever it is moved."""
+    known = {(record["time"], record["action"]) for record in log}
+    return [record for record in records if (record["time"], record["action"]) not in known]
+
+
 @dataclass
 class Removals:
     """The outcome of some audit records."""
