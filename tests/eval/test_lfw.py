@@ -76,6 +76,7 @@ def test_the_protocol_on_a_slice_of_lfw(site, data, tmp_path):
         re.findall(r'src="(.{14})', (tmp_path / "report.html").read_text())
         == ["data:image/png"] * 2
     )
+    assert "doubtful" not in (tmp_path / "report.html").read_text()
     assert 'watchlist_eval_dir{far="0.01",method="evm"' in (tmp_path / "eval.prom").read_text()
     again = site("eval", "lfw", folder)
     assert "not the whole of LFW" in again.stderr

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 # Below the default, so that a doubtful face is never taught as scenery.
 _TRAINING_MIN_SCORE = 0.5
-_USUAL_SIDES = (480, 640, 1280, 1920)
+_USUAL_SIDES = (480, 640, 960, 1280, 1920)
 
 
 @app.command()
@@ -67,13 +67,14 @@ def detector(
     from watchlist.eval.detector.reference import WEIGHTS, Reference
     from watchlist.eval.detector.report import results_table, sets_table, sweep_table, write_report
     from watchlist.eval.detector.yunet import yunet_systems
+    from watchlist.vision.detect import FRAME_SIDE
     from watchlist.vision.models.catalogue import SFACE
 
     config = load_config()
     cmu = is_cmu(labelled)
     pictures = read_cmu(labelled) if cmu else read_coco(labelled, category)
     configured = config.settings.detection.side
-    usual = [configured] if cmu else [configured, *_USUAL_SIDES]
+    usual = [configured or FRAME_SIDE] if cmu else [configured, *_USUAL_SIDES]
     finder = load_encoder(config, SFACE).detector
     systems = yunet_systems(finder, sides or usual, arbitration=cmu and compare)
     if cmu and compare:
