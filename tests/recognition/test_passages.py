@@ -51,7 +51,8 @@ class Door:
             view = View(time, box, min(face.width / 72, 1), face.image, None)
             vector = np.array([face.cosine, np.sqrt(1 - face.cosine**2)])
             score = -np.log(face.rarity)
-            match = face.entry and Match(face.entry, face.entry, False, score, 1, face.rarity)
+            ignored = face.entry == "staff"
+            match = face.entry and Match(face.entry, face.entry, ignored, score, 1, face.rarity)
             sightings.append(Sighting(Probe(person, vector, face.small, view), match))
             views.append(SimpleNamespace(view=view, track=track))
         observation = SimpleNamespace(offset_s=time, tracks=tracks, views=views, ended=ended)
@@ -201,14 +202,23 @@ def test_one_walker_is_counted_once_however_their_track_breaks(breaks):
         ({"cosine": 0.1, "track": "a"}, 2),
         ({"cosine": 0.1, "track": "a", "seconds": 0.3}, 1),
         ({"cosine": 0.1, "seconds": 0.3}, 1),
+        ({"cosine": 0.1, "entry": "staff"}, 1),
         ({"cosine": 0.4}, 2),
         ({"cosine": 0.4, "width": 30}, 1),
     ],
-    ids=["another", "took the track", "a poor view", "a scrap", "a look-alike", "a small twin"],
+    ids=[
+        "another",
+        "took the track",
+        "a poor view",
+        "a scrap",
+        "staff",
+        "a look-alike",
+        "a small twin",
+    ],
 )
 def test_who_counts_as_a_second_passage(second, count):
     def scene(t):
-        return walker("a", t, 0, entry=None), walker("b", t, 2, entry=None, **second)
+        return walker("a", t, 0, entry=None), walker("b", t, 2, **{"entry": None} | second)
 
     assert Door().play(6, scene).count == count
 

@@ -78,4 +78,6 @@ def assert_one_alarm_each(alarms, seen):
     assert sorted(alarm["person"] for alarm in alarms) == sorted(seen)
     earliest = max(seen[alarm["person"]][0] - alarm["offset_s"] for alarm in alarms)
     latest = min(seen[alarm["person"]][1] - alarm["offset_s"] for alarm in alarms)
-    assert earliest - _UNLABELLED_S <= latest, f"no one start of the clip fits these alarms: {alarms}"
+    assert earliest - _UNLABELLED_S <= latest, (
+        f"no one start of the clip fits these alarms: {alarms}"
+    )

@@ -29,6 +29,7 @@ _LEAST_VIEWS, _BRIEFEST_S = 3, 0.75
 class _Passage:
     views: int = 0
     counted: bool = False
+    """Whether it has been counted, or never will be."""
 
 
 @dataclass(eq=False)
@@ -99,6 +100,11 @@ class PassageCounter:
             if not (part.joined and (over or now_s - part.seen_s > self._gap_s))
         }
         return count
+
+    def leave_out(self, person: Person) -> None:
+        """Never count this person's passage."""
+        if person in self._parts:
+            self._parts[person].passage.counted = True
 
     @property
     def _least_views(self) -> float:

@@ -43,7 +43,7 @@ class Decision:
     named: dict[int, Match]
     """The frame's faces, by index, that belong to someone who has raised an alarm."""
     passages: int
-    """How many people's passages were counted, listed or not."""
+    """How many people's passages were counted. Those of ignored people never are."""
     strangers: list[Floats] = field(default_factory=list)
 
     @property
@@ -144,6 +144,10 @@ class Passages:
 
         named = self._follow_named(observation, people)
         count = self._counter.update(observation, people, [s.probe for s in sightings], traits)
+        for sighting in sightings:
+            # Staff can raise no alarm, so counting them would flatter the false alarm rate.
+            if sighting.match and sighting.match.passes and sighting.match.ignored:
+                self._counter.leave_out(sighting.probe.person)
         self._forget(observation)
         return Decision(sightings, raised, improved, named, count)
 
