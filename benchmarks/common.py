@@ -1,6 +1,8 @@
 """Timing a command, and running a benchmark's sections in throw-away sites."""
 
+import compileall
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tests.support import chokepoint, models
-from tests.support.parts import Parts
+from tests.support.parts import ROOT, Parts
 from tests.support.site import Site, until
 
 
@@ -49,6 +51,11 @@ def cost(site, *words, repeats=1, **options):
     """The run with the median CPU time."""
     runs = [measure([*site.command, *words], site.env, **options) for _ in range(repeats)]
     return sorted(runs, key=lambda run: run.cpu_s)[repeats // 2]
+
+
+def peak_mb(daemon):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024
 
 
 def seconds_until(condition, limit=60):
@@ -98,6 +105,7 @@ def main(*sections):
     if unknown := set(sys.argv[1:]) - set(known):
         sys.exit(f"no section {unknown}; there are {', '.join(known)}")
     models.fetch()
+    compileall.compile_dir(ROOT / "watchlist", quiet=1)  # As installing does.
     for name in sys.argv[1:] or known:
         print(f"\n{name}: {known[name].__doc__}", flush=True)
         with ExitStack() as stack:

@@ -13,7 +13,7 @@ WHOLE_SEARCH_S = 10.0
 
 # Frames are analysed for this long after a movement, which covers someone who pauses.
 _SETTLE_S = 1.5
-# While something moves, every frame is analysed anyway, and thumbnails are compared only this often.
+# While something moves, every frame is analysed anyway, so thumbnails are compared this seldom.
 _RECHECK_S = 0.25
 # A place flickers once it has kept changing for this long: a screen, a clock, a tree. Shorter
 # would take a slow walker for one.

@@ -1,0 +1,168 @@
+"""What watching costs, and on what that depends: python -m benchmarks.watching [SECTION...]"""
+
+import os
+import subprocess
+import sys
+import time
+from statistics import median
+
+from benchmarks import footage
+from benchmarks.common import main, peak_mb, row
+from tests.support.site import until
+
+# Decodes on one thread, as the daemon does, and prints its own CPU time for each line that it reads.
+_BARE_DECODER = """
+import av, sys, threading, time
+stream = av.open(sys.argv[1], options={"rtsp_transport": "tcp"}).streams.video[0]
+stream.thread_count = 1
+def decode():
+    for frame in stream.container.decode(stream): pass
+threading.Thread(target=decode, daemon=True).start()
+for line in sys.stdin: print(time.process_time(), flush=True)
+"""
+# Time to connect, and to learn what flickers.
+_SETTLING_S = 10
+_MEASURED_S = 20
+_PIECES_A_CYCLE = 20
+
+
+def publish(bench, server, name, pieces):
+    """Play pieces in turn as a camera, and return its settings."""
+    playlist = bench.folder / f"{name}.txt"
+    playlist.write_text("".join(f"file {piece.name}\n" for piece in pieces))
+    urls = {"url": f"{server.url}/{name}", "motion_url": f"{server.url}/{name}-sub"}
+    words = ["-v", "error", "-re", "-f", "concat", "-i", playlist]
+    for index, url in enumerate(urls.values()):
+        words += ["-map", f"0:{index}", "-c", "copy", "-rtsp_transport", "tcp", "-f", "rtsp", url]
+    return bench.parts.run("ffmpeg", *words), {"name": name, **urls}
+
+
+def bare_decoder(bench, url):
+    """A function that gives the CPU seconds of a process that only decodes a stream."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    process = subprocess.Popen([sys.executable, "-c", _BARE_DECODER, url], **pipes)
+    bench.stack.callback(process.kill)
+
+    def spent():
+        print(file=process.stdin, flush=True)
+        return float(process.stdout.readline())
+
+    return spent
+
+
+def cpu_of(daemon):
+    """A function that gives a daemon's CPU seconds, without making it answer a request."""
+    clock = ~daemon.process.pid << 3 | 2  # How Linux names a process's CPU clock.
+    return lambda: time.clock_gettime(clock)
+
+
+def empty(bench):
+    """An empty 2560x1440 RTSP camera with real changes of exposure, beside decoding it."""
+    server = bench.parts.rtsp_server()
+    for scene in ("empty", "screen"):
+        publisher, camera = publish(bench, server, scene, [footage.piece(bench, scene)] * 30)
+        cameras = {
+            "without a sub-stream": {"name": scene, "url": camera["url"]},
+            "with a sub-stream": camera,
+        }
+        daemons = {
+            name: bench.crowd_site(cameras=[settings]).start() for name, settings in cameras.items()
+        }
+        clocks = {"decoding alone": bare_decoder(bench, camera["url"])}
+        clocks |= {name: cpu_of(daemon) for name, daemon in daemons.items()}
+        time.sleep(_SETTLING_S)
+        before = {name: clock() for name, clock in clocks.items()}
+        time.sleep(_MEASURED_S)
+        spent = {name: clock() - before[name] for name, clock in clocks.items()}
+        for name, seconds in spent.items():
+            times = seconds / spent["decoding alone"]
+            row(f"{scene}, {name}", f"{seconds / _MEASURED_S:.1%} of a core", f"{times:.2f} times")
+        for daemon in daemons.values():
+            assert daemon.state_is("ok"), daemon.log()
+            daemon.stop()
+        publisher.kill()
+
+
+def walker(bench):
+    """One walker at 10 frames a second: CPU beyond decoding, for each second of video."""
+    from tests.support.models import FILES
+    from watchlist.compute.cpu.backend import CpuBackend
+    from watchlist.compute.source import parse_source
+    from watchlist.recognition.observe import replay
+    from watchlist.vision.encoder import Encoder
+
+    # At 4K, decoding varies between runs by more than all the rest costs. So this runs the
+    # daemon's search and embedding in one process, where decoding can be timed and taken out.
+    encoder, loops = Encoder(CpuBackend(), FILES), 5
+
+    def beyond_decoding(clip):
+        decoding_s = 0.0
+
+        def frames():
+            nonlocal decoding_s
+            resumed = time.process_time()
+            for frame in encoder.backend.decode(parse_source(str(clip))):
+                decoding_s += time.process_time() - resumed
+                yield frame
+                resumed = time.process_time()
+
+        started = time.process_time()
+        views = sum(len(seen.views) for seen in replay(encoder, frames(), fps=10))
+        return time.process_time() - started - decoding_s, decoding_s, views
+
+    sizes = {"1080p": (1920, 1080), "4K": (3840, 2160)}
+    clips = {name: footage.looped(footage.walk(bench, *size), loops) for name, size in sizes.items()}
+    rounds = [{name: beyond_decoding(clip) for name, clip in clips.items()} for _ in range(3)]
+    costs = {name: list(map(median, zip(*(r[name] for r in rounds), strict=True))) for name in sizes}
+    seconds = loops * footage.PIECE_S
+    for name, (beyond_s, decoding_s, views) in costs.items():
+        row(
+            name,
+            f"decoding {decoding_s / seconds:.1%} of a core",
+            f"beyond it {beyond_s / seconds:.1%}",
+            f"{beyond_s / costs['1080p'][0]:.2f} times",
+            f"{views} views embedded",
+        )
+
+
+def site(bench):
+    """RTSP cameras of 2560x1440 with sub-streams, each showing people for 4 s of 80.
+
+    There are 24, or as many as the variable CAMERAS says.
+    """
+    count, server = int(os.environ.get("CAMERAS", "24")), bench.parts.rtsp_server()
+    hall, people = footage.piece(bench, "empty"), footage.piece(bench, "people")
+    home = bench.crowd_site(footage.WALKERS)
+    # Every camera is empty until the daemon has connected, and after the last people have gone.
+    lead_in, lead_out, cameras = 5, 5, []
+    for number in range(count):
+        pieces = [hall] * (lead_in + _PIECES_A_CYCLE + lead_out)
+        pieces[lead_in + number * _PIECES_A_CYCLE // count] = people
+        cameras.append(publish(bench, server, f"camera-{number}", pieces)[1])
+    cycle_starts = time.monotonic() + lead_in * footage.PIECE_S
+    home.configure(cameras=cameras)
+    daemon = home.start()
+    until(lambda: daemon.state_is("ok") == count)
+    assert time.monotonic() < cycle_starts, "the cameras were not connected before people came"
+    time.sleep(cycle_starts - time.monotonic())
+    clock, cycle_s = cpu_of(daemon), _PIECES_A_CYCLE * footage.PIECE_S
+    before = clock()
+    time.sleep(cycle_s)
+    spent = clock() - before
+    time.sleep(3)
+
+    alarms = [(alarm["camera"], alarm["person"]) for alarm in daemon.alarms()]
+    row("listed people found", f"{len(set(alarms))} of {count * len(footage.WALKERS)}")
+    row("alarms", len(alarms))
+    stored = daemon.metric("alarm_latency_seconds_count")
+    for bound in ("0.1", "0.2", "0.3", "0.5", "1.0"):
+        within = daemon.metric("alarm_latency_seconds_bucket", le=bound)
+        row(f"stored within {bound} s of the deciding frame", f"{within:.0f} of {stored:.0f}")
+    row("frames dropped", f"{daemon.metric('frames_total', fate='dropped'):.0f}")
+    row("frames analysed", f"{daemon.metric('frames_total', fate='analysed'):.0f}")
+    row("the daemon's CPU", f"{spent / cycle_s:.0%} of a core")
+    row("the daemon's peak memory", f"{peak_mb(daemon)} MB")
+
+
+if __name__ == "__main__":
+    main(empty, walker, site)
