@@ -12,6 +12,13 @@ from tests.support.parts import ROOT
 from watchlist.vision.models.catalogue import SFACE, YUNET
 
 EVERY_FACE = Path(__file__).with_name("every_face.py")
+EVERY_FRAME = ("--fps", 0, "--json")
+WITHOUT_BF16 = """
+from watchlist.compute.cpu import network
+from watchlist.cli.main import main
+network.precision = lambda: "f32"
+main()
+"""
 
 
 def environment(name, *requirements):
@@ -24,38 +31,48 @@ def environment(name, *requirements):
     return folder / "bin/python"
 
 
+def opencv(bench):
+    """Every frame of the ChokePoint clip, with five people listed, beside the quickest peer."""
+    site = bench.crowd_site()
+    costs = {"watchlist run --fps 0": cost(site, "run", bench.crowd, *EVERY_FRAME, repeats=3)}
+    # A CPU without bf16, simulated: single precision, and only the networks' AVX2 kernels.
+    costs["watchlist without bf16 or AVX-512"] = measure(
+        [sys.executable, "-c", WITHOUT_BF16, "run", bench.crowd, *EVERY_FRAME],
+        site.env | {"ONEDNN_MAX_CPU_ISA": "AVX2"},
+    )
+    costs["OpenCV 5"] = every_face(bench, site, sys.executable, "opencv", *folded())
+    report(costs)
+
+
 def peers(bench):
-    """Every frame of the ChokePoint clip, with five people listed."""
+    """The same beside every peer. It installs them first, and takes about ten minutes."""
     site = bench.crowd_site()
     published = [FOLDER / YUNET.file, FOLDER / SFACE.file]
-    # OpenCV 5 and ONNX Runtime cannot load the published embedder, so they get it folded to floats.
-    folded = [published[0], *FILES.graphs([SFACE])]
-    opencv4 = "opencv-python-headless==4.14.*"
+    opencv4 = environment("opencv4", "opencv-python-headless==4.14.*")
+    deepface = environment("deepface", "deepface==0.0.103", "flask", "tf-keras", "opencv-python<5")
+    insightface = environment("insightface", "insightface==2.1", "onnxruntime")
     others = {
-        "OpenCV 4": (environment("opencv4", opencv4), "opencv", *published),
-        "OpenCV 5": (sys.executable, "opencv", *folded),
-        "DeepFace": (
-            environment("deepface", "deepface==0.0.103", "flask", "tf-keras", "opencv-python<5"),
-            "deepface",
-            *folded,
-        ),
-        "InsightFace": (
-            environment("insightface", "insightface==2.1", "onnxruntime"),
-            "insightface",
-            *folded,
-        ),
+        "OpenCV 4": (opencv4, "opencv", *published),
+        "OpenCV 5": (sys.executable, "opencv", *folded()),
+        "DeepFace": (deepface, "deepface", *folded()),
+        "InsightFace": (insightface, "insightface", *folded()),
         "watchlist, embedding every face": (sys.executable, "watchlist", *published),
     }
+    costs = {"watchlist run --fps 0": cost(site, "run", bench.crowd, *EVERY_FRAME, repeats=3)}
+    report(costs | {name: every_face(bench, site, *words) for name, words in others.items()})
+
+
+def folded():
+    """OpenCV 5 and ONNX Runtime cannot load the published embedder, so it is folded to floats."""
+    return [FOLDER / YUNET.file, *FILES.graphs([SFACE])]
+
+
+def every_face(bench, site, python, *words):
     env = os.environ | {"PYTHONPATH": str(ROOT), "DEEPFACE_HOME": str(bench.folder)}
-    costs = {
-        "watchlist run --fps 0": cost(site, "run", bench.crowd, "--fps", 0, "--json", repeats=3)
-    }
-    for name, (python, *words) in others.items():
-        costs[name] = measure([python, EVERY_FACE, *words, bench.crowd, site.people], env)
-    alone = ["taskset", "-c", min(os.sched_getaffinity(0)), sys.executable, EVERY_FACE, "watchlist"]
-    costs["watchlist, every face on one core"] = measure(
-        [*alone, *published, bench.crowd, site.people], env
-    )
+    return measure([python, EVERY_FACE, *words, bench.crowd, site.people], env)
+
+
+def report(costs):
     fastest = min(spent.cpu_s for name, spent in costs.items() if "watchlist" not in name)
     for name, spent in costs.items():
         lines = [line for line in spent.output.splitlines() if line.startswith("{")]

@@ -1,36 +1,18 @@
 """Times every interface, on small and large inputs: python -m benchmarks.speed [SECTION...]"""
 
-import re
 import shutil
-import subprocess
-import sys
 import time
 from statistics import median
 
-from benchmarks.common import cost, main, measure, needed, row, seconds_until
-from benchmarks.peers import peers
+from benchmarks.common import cost, main, needed, peak_mb, row, seconds_until
+from benchmarks.peers import opencv, peers
 from tests.support import fakes
-from tests.support.parts import program
 from watchlist.calibration.simulate import Scene
 from watchlist.eval.portraits import film_walk, portrait
 from watchlist.store import alarms, entries, users
 from watchlist.web.app import create_app
 
 GRACE = portrait("Grace Hopper")
-DECODE_ONLY = """
-import av, sys, time
-stream = av.open(sys.argv[1]).streams.video[0]
-stream.thread_count = 1
-started = time.process_time()
-for frame in stream.container.decode(stream): pass
-print(time.process_time() - started)
-"""
-
-
-def ffmpeg(target, *words):
-    command = [program("ffmpeg"), "-v", "error", *map(str, words), "-pix_fmt", "yuv420p", target]
-    subprocess.run(command, check=True)
-    return target
 
 
 def commands(bench):
@@ -61,49 +43,6 @@ def photos(bench):
     row("identify, 1,000 photos", cost(site, "identify", *files[-1000:]))
 
 
-def scenes(bench):
-    """`run` on files at 10 frames a second, for each second of one source's video."""
-    site, folder = bench.crowd_site(), bench.folder
-    # The empty hall, held still, with sensor noise. In the clip itself the exposure is changing.
-    still = "select=eq(n\\,80),loop=89:1,setpts=N/30/TB,noise=alls=8:allf=t"
-    hall = ffmpeg(
-        folder / "hall.mp4", "-t", 3, "-i", bench.crowd, "-vf", still, "-preset", "veryfast"
-    )
-    film_walk(["Grace Hopper"], walk := folder / "walk.mp4", Scene(60, 90, frames=200))
-    padded = "fps=30,pad=800:600:0:0:gray"
-    clips = {
-        "empty": (ffmpeg(folder / "empty.mp4", "-stream_loop", 39, "-i", hall, "-c", "copy"), 120),
-        "one face": (
-            ffmpeg(folder / "one.mp4", "-i", walk, "-vf", padded, "-preset", "veryfast"),
-            20,
-        ),
-        "crowd": (bench.crowd, 26.9),
-        "crowd, 1080p": (
-            ffmpeg(
-                folder / "hd.mp4",
-                "-i",
-                bench.crowd,
-                "-vf",
-                "scale=1440:1080,pad=1920:1080",
-                "-preset",
-                "veryfast",
-            ),
-            26.9,
-        ),
-    }
-    start = cost(
-        site, "run", ffmpeg(folder / "frame.mp4", "-i", hall, "-frames:v", 1), repeats=3
-    ).cpu_s
-    for name, (clip, seconds) in clips.items():
-        decoding = [sys.executable, "-c", DECODE_ONLY, clip]
-        bare = median(float(measure(decoding).output) for _ in range(5))
-        row(f"{name}, decoding alone", f"{bare / seconds:.2%} of a core")
-        for count in (1, 16):
-            spent = cost(site, "run", *[clip] * count, repeats=5 if count == 1 else 1)
-            share = (spent.cpu_s - start) / seconds / count
-            row(f"{name}, {count} source(s)", f"{share:.2%} of a core each", spent)
-
-
 def lists(bench):
     """The ChokePoint clip and the list's commands, as made-up entries fill the list."""
     site = bench.crowd_site()
@@ -118,9 +57,7 @@ def lists(bench):
         daemon = site.start(f"rtsp://127.0.0.1:{bench.parts.rtsp_server().port}/none")
         row(f"{size:,}: add", cost(site, "add", "Grace", GRACE, "--reason", "Benchmark"))
         delay = seconds_until(lambda d=daemon, n=size: d.metric("list_entries") > n)
-        with open(f"/proc/{daemon.process.pid}/status") as status:  # noqa: PTH123
-            peak_mb = int(re.search(r"VmHWM:\s*(\d+)", status.read())[1]) // 1024
-        row(f"{size:,}: the daemon has it after", f"{delay:.2f} s, {peak_mb} MB")
+        row(f"{size:,}: the daemon has it after", f"{delay:.2f} s, {peak_mb(daemon)} MB")
         daemon.stop()
         row(f"{size:,}: list", cost(site, "list", "--json"))
         row(f"{size:,}: remove", cost(site, "remove", "Grace", "--yes"))
@@ -159,4 +96,4 @@ def offline(bench):
 
 
 if __name__ == "__main__":
-    main(peers, commands, photos, scenes, lists, page, offline)
+    main(opencv, peers, commands, photos, lists, page, offline)

@@ -111,9 +111,13 @@ def walker(bench):
         return time.process_time() - started - decoding_s, decoding_s, views
 
     sizes = {"1080p": (1920, 1080), "4K": (3840, 2160)}
-    clips = {name: footage.looped(footage.walk(bench, *size), loops) for name, size in sizes.items()}
+    clips = {
+        name: footage.looped(footage.walk(bench, *size), loops) for name, size in sizes.items()
+    }
     rounds = [{name: beyond_decoding(clip) for name, clip in clips.items()} for _ in range(3)]
-    costs = {name: list(map(median, zip(*(r[name] for r in rounds), strict=True))) for name in sizes}
+    costs = {
+        name: list(map(median, zip(*(r[name] for r in rounds), strict=True))) for name in sizes
+    }
     seconds = loops * footage.PIECE_S
     for name, (beyond_s, decoding_s, views) in costs.items():
         row(

@@ -117,4 +117,4 @@ def test_a_face_of_which_only_a_part_changed_is_found_whole(encoder, head):
 def test_all_of_a_still_picture_is_searched_now_and_then():
     search, thumbnail = Search(), np.zeros((150, 200), np.uint8)
     plans = [search.regions(second, (600, 800, 3), thumbnail, [], 1) for second in range(25)]
-    assert [plan for plan in plans if plan] == [[(1, 0, 0, 800, 608)]] * 3
+    assert [list(plan) for plan in plans if plan] == [[(1, 0, 0, 800, 608)]] * 3

@@ -181,7 +181,7 @@ def _release(frame: CameraFrame) -> list[_Due]:
     return due
 
 
-def _regions(frame: CameraFrame, side: int | None) -> list[Region]:
+def _regions(frame: CameraFrame, side: int | None) -> Sequence[Region]:
     if frame.image is None:
         return []
     observer, shape = frame.observer, frame.image.shape

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -22,6 +23,8 @@ _FOLLOWING_PIXELS_A_SECOND, _FOLLOWING_LONGEST_WAIT_S = 1_000_000, 0.3
 # The region around a track shows this many face widths each way from its centre. A face that may
 # have gone further needs the changes searched too.
 _AROUND_WIDTHS = 1.0
+# Frames above 2560x1440 are searched whole less often, so that it costs no more than this.
+_WHOLE_PIXELS_A_SECOND = 100_000
 # Timestamps jitter, so a wait may end early by this share.
 _SLACK = 0.15
 # Changed cells this near to each other are one thing, and the face may reach this far past them.
@@ -50,10 +53,9 @@ class Search:
         thumbnail: Thumbnail | None,
         tracks: Sequence[Track],
         scale: float,
-    ) -> list[Region]:
+    ) -> Sequence[Region]:
         """What to search of a frame of this shape, at `scale` or less. With no thumbnail, all."""
-        frame = np.array([0, 0, shape[1], shape[0]])
-        whole = _showing(frame, shape, scale)
+        whole = _all_of(shape, scale)
         if thumbnail is None:
             return whole
         regions: list[Region] = []
@@ -65,7 +67,8 @@ class Search:
             for box in _boxes(changed) * np.tile(cell_px, 2):
                 regions += _showing(box, shape, scale)
             self._newcomers_s, self._newcomers_cost = offset_s, _cost(regions)
-            if _is_over(WHOLE_SEARCH_S, self._whole_s, offset_s):
+            wait_s = max(WHOLE_SEARCH_S, _cost(whole) / _WHOLE_PIXELS_A_SECOND)
+            if _is_over(wait_s, self._whole_s, offset_s):
                 self._whole_s = offset_s
                 return whole
 
@@ -106,6 +109,11 @@ def _boxes(changed: Bools) -> Floats:
             marks[top:bottom, left:right] = 1
 
 
+@lru_cache
+def _all_of(shape: tuple[int, ...], scale: float) -> tuple[Region, ...]:
+    return tuple(_showing(np.array([0, 0, shape[1], shape[0]]), shape, scale))
+
+
 def _showing(xyxy: Floats, shape: tuple[int, ...], scale: float) -> list[Region]:
     """The regions that find a face of any size in a box."""
     regions = covering(xyxy, shape, scale)
@@ -121,5 +129,5 @@ def _holds(box: tuple[float, float, float, float], centre_xy: Floats, width: flo
     return bool(left + room <= x <= right - room and top + room <= y <= bottom - room)
 
 
-def _cost(regions: list[Region]) -> int:
+def _cost(regions: Sequence[Region]) -> int:
     return sum(region.width * region.height + _RUN_PIXELS for region in regions)

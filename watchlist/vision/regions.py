@@ -14,7 +14,7 @@ LONGEST_SIDE = 1280
 """Larger areas are cut into tiles, which bounds the detector's memory."""
 
 # The runtime prepares itself anew for each size of picture, so there are only a few.
-_SIDES = (96, 128, 192, 256, 320, 384, 448, 512, 640, 768, 960, LONGEST_SIDE)
+_SIDES = (96, 128, 192, 256, 320, 384, 448, 512, 640, 768, 960, 1088, LONGEST_SIDE)
 # Any face that is smaller lies whole in some tile.
 _TILE_OVERLAP = 160
 # A known face is shrunk to this width, at which it is found as surely as at any larger one. The
