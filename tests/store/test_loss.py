@@ -129,7 +129,7 @@ def test_a_daemon_alarms_but_is_not_ready_until_the_restore(parts, listed, clip,
     url = f"{parts.rtsp_server().url}/door"
     listed("export", backup := tmp_path / "all.zip")
     daemon = listed.start(url)
-    until(lambda: daemon.metric("entries") == 1)
+    until(lambda: daemon.metric("list_entries") == 1)
     listed.store().redis.flushall()
     parts.publish(clip, url)
     (raised, *_) = until(daemon.alarms, 90)

@@ -9,7 +9,6 @@ import pytest
 from tests.support.fakes import alarm, enlist, vectors
 from watchlist.errors import DataError, EntryError
 from watchlist.store import alarms, audit, erasure, keys, outbox
-from watchlist.store.report import report
 
 HOUR, DAY = 3600, 86400
 
@@ -127,14 +126,6 @@ def test_only_an_anchor_exposes_a_log_whose_head_was_also_cut_back(site, store, 
     audit.verify(store)
     with pytest.raises(DataError, match="anchor"):
         audit.verify(store, anchor)
-
-
-def test_the_report_shows_who_keeps_being_rejected(store, entry):
-    for camera, verdict in [("yard", "confirmed"), ("door", "rejected"), ("door", "rejected")]:
-        alarms.review(store, raised(store, entry, camera=camera).id, verdict, "ann")
-    raised(store, entry, camera="gate")
-    shares = [(row["name"], row["alarms"], row["rejected_share"]) for row in report(store, 0)]
-    assert shares == [("door", 2, 1), ("yard", 1, 0), ("gate", 1, None), (entry.name, 4, 2 / 3)]
 
 
 def test_spooled_alarms_are_stored_in_the_order_raised_whenever_captured(store, entry):

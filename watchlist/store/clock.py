@@ -1,5 +1,6 @@
 """The time by which things expire: the wall clock, less any leap that has not yet lasted."""
 
+import os
 import threading
 import time
 from collections.abc import Iterable
@@ -48,12 +49,18 @@ class Reading(Record):
 @cache
 def boot_id() -> str:
     """Names this machine until it restarts."""
-    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    except OSError:  # systemd's ProcSubset=pid hides this file, and the next.
+        return os.uname().nodename
 
 
 def uptime() -> float:
     """Seconds since boot, sleep included. Every process on the machine sees the same."""
-    return float(Path("/proc/uptime").read_bytes().split()[0])
+    try:
+        return float(Path("/proc/uptime").read_bytes().split()[0])
+    except OSError:
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
 class Clock:

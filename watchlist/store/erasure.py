@@ -147,7 +147,7 @@ def _drain(store: Store) -> None:
 
 def _unnamed(reason: str, people: Iterable[Entry]) -> str:
     """The audit log is kept for good, so it must not take a name or a ref from the reason."""
-    labels = set()
+    labels: set[str] = set()
     for entry in people:
         parts = [
             part for part in re.findall(r"\w+", entry.name) if len(part) >= _SHORTEST_NAME_PART

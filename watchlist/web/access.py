@@ -117,5 +117,6 @@ def _alarms(page: Page, dossier: Dossier) -> None:
 
 
 def _event(record: AuditRecord) -> str:
-    event = _EVENTS.get(record["action"], record["action"])
+    action: str = record["action"]
+    event = _EVENTS.get(action, action)
     return f"{event}. The reason given: {record['reason']}" if "reason" in record else event

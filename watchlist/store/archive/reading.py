@@ -33,6 +33,13 @@ _MOST_ROW_BYTES = 4 << 20  # An audit record that names 100,000 entries takes ha
 _MOST_IMAGE_BYTES = 1 << 20  # They are crops, of some 20 kB.
 _MOST_PROFILE_BYTES = 128 << 20
 _FORMAT_1_FILES = ("manifest", "entries", "alarms", "audit", "users")
+_PLAIN_FILES: dict[str, type[Record]] = {
+    "users": User,
+    "footfall": DayCounts,
+    "gaps": Gap,
+    "former-refs": Pair,
+    "dead-letters": Pair,
+}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
 
 
@@ -75,8 +82,7 @@ class Export:
             self.face(row.alarm)
         for pair in self.rows(Pair, "tokens"):
             json.loads(pair.value)
-        others = {"users": User, "footfall": DayCounts, "gaps": Gap}
-        for name, kind in (others | {"former-refs": Pair, "dead-letters": Pair}).items():
+        for name, kind in _PLAIN_FILES.items():
             deque(self.rows(kind, name), maxlen=0)
 
     def rows(self, kind: type[Row], name: str) -> Iterator[Row]:
