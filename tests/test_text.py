@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from watchlist.text import cell, clean_label, folded, one_in, printable
+from watchlist.text import cell, clean_label, folded, one_in, printable, unaccented
 
 
 @given(st.text(st.characters(exclude_categories=[])))
@@ -38,3 +38,11 @@ def test_formulas_stay_text_in_a_spreadsheet():
 def test_odds_are_given_to_one_figure():
     assert one_in(1 / 21_300) == "about 1 stranger in 20,000"
     assert one_in(1e-9) == "fewer than 1 stranger in a million"
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [("Zoë", "zoe"), ("Søren Łukasz", "soren lukasz"), ("İLKAY", "ilkay"), ("Nguyễn", "nguyen")],
+)
+def test_searching_ignores_accents(text, typed):
+    assert unaccented(text) == typed

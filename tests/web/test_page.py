@@ -1,132 +1,199 @@
+"""Logins, and the guard's pages as the server sends them."""
+
 import re
+from dataclasses import replace
 
 import pytest
 
-from tests.support.fakes import alarm, enlist, vectors
-from tests.support.parts import program
-from watchlist.store import alarms, users
-from watchlist.web.app import create_app
-
-PASSWORD = "a long password"
-NASTY = "<script>alert(1)</script>{{7*7}}"
+from tests.support.desk import NASTY, PASSWORD, Visitor, add_login, app_for, raised, state_of
+from tests.support.fakes import enlist, vectors
+from watchlist.errors import EntryError
+from watchlist.store import alarms, daemons, entries, erasure, users
 
 
 @pytest.fixture
-def made(store):
-    (entry,) = enlist(store, vectors(1), [NASTY])
-    alarms.record(store, made := alarm(entry, camera=NASTY), b"face")
-    users.save(store, "ann", "reviewer", PASSWORD, "tester", new=True)
-    return made
+def entry(store):
+    return enlist(store, vectors(1), [NASTY])[0]
 
 
 @pytest.fixture
-def client(store, made):
-    return create_app(store, False).test_client()
+def app(site, store):
+    add_login(store, "ann")
+    add_login(store, "bo", "admin")
+    return app_for(site, store)
 
 
-def post(client, path, form_on="/", **fields):
-    token = re.search(r'name="csrf_token" value="([^"]+)"', client.get(form_on).text)[1]
-    return client.post(path, data={"csrf_token": token, **fields})
+@pytest.fixture
+def ann(app):
+    return Visitor(app, "ANN")
 
 
-def sign_in(client, name="ann", password=PASSWORD):
-    return post(client, "/sign-in", "/sign-in", name=name, password=password).status_code
+def routes(app, made, entry, blueprints):
+    values = {"alarm_id": made.id, "entry_id": entry.id, "photo_id": entry.photos[0]}
+    values["verdict"] = "confirmed"
+    for rule in app.url_map.iter_rules():
+        if rule.endpoint.partition(".")[0] in blueprints:
+            path = rule.build({name: values[name] for name in rule.arguments})[1]
+            yield from ((method.lower(), path) for method in rule.methods & {"GET", "POST"})
 
 
-def test_no_route_gives_anything_without_a_login(client, store, made):
-    photo = alarms.find(store, made.id).entry.photos[0]
-    values = {
-        "alarm_id": made.id,
-        "entry_id": made.entry,
-        "photo_id": photo,
-        "verdict": "confirmed",
-    }
-    rules = [r for r in client.application.url_map.iter_rules() if r.endpoint.startswith("views.")]
-    assert len(rules) > 8
-    for rule in rules:
-        path = rule.build({name: values[name] for name in rule.arguments})[1]
-        answer = client.get(path) if "GET" in rule.methods else post(client, path, "/sign-in")
-        assert answer.status_code in (302, 401), path
-    assert alarms.pending_count(store) == 1
+def cards_of(visitor, path="/"):
+    return [key.split(".") for key in re.findall(r'data-key="([^"]+)"', visitor.get(path).text)]
 
 
-def test_a_verdict_needs_the_forms_token_and_is_recorded_under_the_login(client, store, made):
-    assert sign_in(client, "ANN") == 303
-    assert client.get(f"/alarms/{made.id}/face.jpg").data == b"face"
-    assert client.post(f"/alarms/{made.id}/rejected").status_code == 400
-    assert post(client, f"/alarms/{made.id}/rejected").status_code == 303
-    review = alarms.find(store, made.id).review
-    assert (review.state, review.votes[0]["by"]) == ("rejected", "ann")
+def test_no_route_gives_anything_without_a_login(app, store, entry):
+    made, stranger = raised(store, entry), Visitor(app)
+    assert stranger.sign_in("ann", "wrong").status_code == 401
+    tried = list(routes(app, made, entry, set(app.blueprints) - {"login"}))
+    assert len(tried) > 20
+    for method, path in tried:
+        assert getattr(stranger, method)(path).status_code in (302, 401), path
+        assert getattr(stranger, method)(path, script=True).status_code == 401, path
 
 
-def test_admin_pages_are_for_admins_and_names_stay_text_on_every_page(client, store):
-    sign_in(client)
-    assert [client.get(path).status_code for path in ("/list", "/report", "/audit")] == [403] * 3
-    users.save(store, "bo", "admin", PASSWORD, "tester", new=True)
-    sign_in(client, "bo")
-    for path in ("/", "/live", "/history", "/list", "/report"):
-        assert "&lt;script&gt;alert(1)&lt;/script&gt;{{7*7}}" in client.get(path).text
-        assert "<script>alert" not in client.get(path).text
-    assert "add-user" in client.get("/audit").text
+def test_a_reviewer_reaches_no_admin_page_and_only_photos_with_an_alarm(app, ann, store, entry):
+    made = raised(store, entry)
+    (other,) = enlist(store, vectors(1, 1), jpeg=b"private")
+    for method, path in routes(app, made, entry, {"people", "oversight"}):
+        assert getattr(ann, method)(path).status_code == 403, path
+    assert ann.get(f"/alarms/{made.id}/face.jpg").data == b"face"
+    assert ann.get(f"/alarms/{made.id}/listed/{entry.photos[0]}.jpg").data == b"jpeg"
+    assert ann.get(f"/alarms/{made.id}/listed/{other.photos[0]}.jpg").status_code == 404
+    assert ann.get(f"/entries/{other.id}/{other.photos[0]}.jpg").status_code == 403
+    assert Visitor(app, "bo").get(f"/entries/{other.id}/{other.photos[0]}.jpg").data == b"private"
 
 
-def test_guessing_is_cut_off(client):
-    assert [sign_in(client, password="wrong") for _ in range(6)] == [401] * 5 + [429]
-    assert sign_in(client) == 429
+def test_a_verdict_needs_the_forms_token_and_is_recorded_under_the_login(ann, store, entry):
+    made = raised(store, entry)
+    assert ann.client.post("/decide/rejected", data={"alarm": made.id}).status_code == 400
+    assert ann.post("/decide/rejected", alarm=made.id, note="Too tall").status_code == 303
+    (vote,) = alarms.find(store, made.id).review.votes
+    assert (vote.state, vote.by, vote.note) == ("rejected", "ann", "Too tall")
+    assert "Saved: rejected as not" in ann.words("/")
 
 
-@pytest.mark.parametrize("end", ["sign out", "new password", "removed"])
-def test_a_copied_cookie_dies_with_its_session(client, site, store, end):
-    sign_in(client)
-    cookie = client.get_cookie("watchlist").value
-    assert PASSWORD.encode() not in site.stored_bytes()
+def test_users_text_stays_text_on_every_page(app, store, entry):
+    entries.edit(store, entry.id, {"reason": NASTY, "ref": NASTY, "lists": [NASTY]}, NASTY)
+    daemons.publish(store, "d", {"cameras": [{"name": NASTY, "state": "down", "problem": NASTY}]})
+    made, bo = raised(store, entry, camera=NASTY), Visitor(app, "bo")
+    alarms.review(store, raised(store, entry).id, "rejected", NASTY, NASTY)
+    paths = ["/", f"/alarms/{made.id}", "/history", "/list", "/report", "/audit"]
+    for path in paths + [f"/list/{entry.id}{end}" for end in ("", "/edit", "/remove")]:
+        answer = bo.get(path)
+        assert "&lt;script&gt;alert(1)&lt;/script&gt;{{7*7}}" in answer.text, path
+        assert "<script>alert" not in answer.text
+        assert answer.headers["Content-Security-Policy"].startswith("default-src 'self';")
+    live = bo.get("/live", script=True, card=f"{made.id}:old").json
+    assert "<script>" not in live["status"]["details"] + live["cards"][made.id]
+
+
+def test_guessing_is_cut_off(app):
+    stranger = Visitor(app)
+    assert [stranger.sign_in("ann", "wrong").status_code for _ in range(6)] == [401] * 5 + [429]
+    assert stranger.sign_in("ann").status_code == 429
+
+
+@pytest.mark.parametrize(
+    ("asked", "sent"), [("/alarms/ab12", "/alarms/ab12"), ("//example.org", "/"), ("/\\x.org", "/")]
+)
+def test_signing_in_leads_on_only_to_our_own_pages(app, asked, sent):
+    assert Visitor(app).sign_in("ann", path=f"/sign-in?next={asked}").location == sent
+
+
+@pytest.mark.parametrize("end", ["sign out", "left while away", "new password", "removed"])
+def test_a_copied_cookie_dies_with_its_session(ann, site, store, end):
+    cookie = ann.client.get_cookie("watchlist").value
     if end == "sign out":
-        post(client, "/sign-out")
+        ann.post("/sign-out")
+    elif end == "left while away":
+        ann.client.set_cookie("watchlist-left", "1")
+        ann.get("/")
+        ann.client.delete_cookie("watchlist-left")
     elif end == "removed":
-        site("users", "remove", "ann")
+        users.remove(store, "ann", "tester")
     else:
-        site("users", "password", "ann", stdin="another password\n")
-    client.set_cookie("watchlist", cookie)
-    assert client.get("/live").status_code == 401
+        users.save(store, "ann", "reviewer", f"another {PASSWORD}", "tester", new=False)
+    assert PASSWORD.encode() not in site.stored_bytes()
+    ann.client.set_cookie("watchlist", cookie)
+    assert ann.get("/live", script=True).status_code == 401
 
 
-@pytest.mark.parts
-def test_a_reviewer_sees_an_alarm_arrive_and_confirms_it_by_keyboard(site, parts, grace, clip):
-    from playwright.sync_api import expect, sync_playwright
+def test_a_login_cannot_pass_for_an_api_token(store):
+    with pytest.raises(EntryError, match="':'"):
+        users.save(store, "token:hr", "admin", PASSWORD, "tester", new=True)
 
-    site.add("Grace Hopper", grace)
-    site("users", "add", "ann", stdin=PASSWORD)
-    url = f"{parts.rtsp_server().url}/door"
-    daemon = site.start(url)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
-        requested, errors = [], []
-        page.on("request", lambda request: requested.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.set_viewport_size({"width": 360, "height": 740})
-        page.goto(daemon.page)
-        page.get_by_label("Name").fill("ann")
-        page.get_by_label("Password").fill(PASSWORD)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("heading", name="No alarms to check")).to_be_visible(timeout=30_000)
 
-        parts.publish(clip, url, options=("-c:v", "libx264", "-preset", "ultrafast", "-g", "5"))
-        expect(page.get_by_role("heading", name="Is this Grace Hopper?")).to_be_visible(
-            timeout=60_000
-        )
-        for image in page.locator("article img").all():
-            expect(image).to_have_js_property("naturalWidth", 224)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        confirm = page.get_by_role("button", name="Confirm")
-        confirm.focus()
-        for _ in range(2):
-            page.wait_for_event("response")
-        expect(confirm).to_be_focused()
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("status")).to_have_text("Alarm confirmed.")
+def test_one_visit_is_one_card_whatever_the_camera(ann, store):
+    one, other = enlist(store, vectors(2))
+    ages = [(one, 0, "hall"), (other, 30, "door"), (one, 400, "door"), (one, 1200, "door")]
+    ids = [raised(store, who, age_s=age, camera=camera).id for who, age, camera in ages]
+    assert cards_of(ann) == [[ids[0], ids[2]], [ids[1]], [ids[3]]]
 
-        daemon.process.kill()
-        expect(page.get_by_text("No connection")).to_be_visible(timeout=30_000)
-    assert [line["reviews"][0]["by"] for line in site.json("alarms", "list")] == ["ann"]
-    assert errors == []
-    assert all(address.startswith(daemon.page) for address in requested)
+
+def test_older_alarms_are_on_the_next_page(ann, store):
+    made = [raised(store, who, age_s=age).id for age, who in enumerate(enlist(store, vectors(25)))]
+    older = re.search(r'rel="next" href="([^"]+)"', ann.get("/").text)[1]
+    assert cards_of(ann) + cards_of(ann, older) == [[id_] for id_ in made]
+
+
+def test_with_two_reviewers_a_card_leaves_only_my_queue_and_history_is_fair(app, ann, store, entry):
+    store.set_reviewers(2, "tester")
+    made, bo = raised(store, entry), Visitor(app, "bo")
+    answer = ann.post("/decide/confirmed", script=True, alarm=made.id).json
+    assert "needs a second reviewer" in answer["notice"]
+    assert (cards_of(ann), cards_of(bo)) == ([], [[made.id]])
+    assert [v.get("/live", script=True).json["status"]["waiting"] for v in (ann, bo)] == [0, 1]
+    bo.post("/decide/rejected", alarm=made.id)
+    assert "Rejected by bo " in ann.words("/history")
+    assert "ann" not in ann.words("/history")
+
+
+def test_history_keeps_a_decision_in_view_and_pages_the_rest(ann, store, entry):
+    old = raised(store, entry, age_s=5 * 86400, camera="yard")
+    for _ in range(101):
+        raised(store, entry)
+    alarms.review(store, old.id, "confirmed", "cy")
+    assert "Confirmed by cy" in ann.words("/history")
+    assert "101 to 102 of 102 alarms" in ann.words("/history", state="all", page=3)
+    assert ann.words("/history", state="all", camera="yard", person="alert").endswith(" 1 alarm")
+    assert ann.words("/history", state="all", person="nobody").endswith(" 0 alarms")
+    assert "is not a date" in ann.words("/history", to="03/04/2030")
+    assert "no page 1,000,000" in ann.words("/history", page=10**30)
+
+
+def test_a_poll_sends_only_the_cards_that_changed(ann, store, entry):
+    made = raised(store, entry)
+    card = f"{made.id}:" + re.search(r'data-version="([^"]+)"', ann.get("/").text)[1]
+    assert ann.get("/live", script=True, card=card).json["cards"] == {}
+    alarms.improve(store, replace(made, rarity=1e-7), b"closer")
+    assert "in a million" in ann.get("/live", script=True, card=card).json["cards"][made.id]
+
+
+def test_an_erased_persons_alarm_cannot_be_confirmed(ann, store, entry):
+    made = raised(store, entry)
+    erasure.remove(store, entry.id, "bo")
+    answer = ann.post("/decide/confirmed", script=True, alarm=made.id, card=made.id).json
+    assert answer["refused"]
+    assert "Undecidable: the person is no longer listed" in answer["cards"][made.id]
+    assert state_of(store, made) == "undecidable"
+
+
+@pytest.mark.parametrize(
+    ("states", "listed", "level", "text"),
+    [
+        (["ok", "ok"], 1, "good", "Watching 2 cameras"),
+        (["ok", "frozen"], 1, "bad", "Not watching 1 of 2 cameras: cam1 (frozen)"),
+        (["off-hours"], 1, "idle", "Every camera is outside its hours"),
+        (["ok"], 0, "warn", "Nobody is listed, so no alarm can be raised"),
+        ([], 1, "bad", "No camera is being watched"),
+    ],
+)
+def test_the_status_is_green_only_while_watching(ann, store, states, listed, level, text):
+    if listed:
+        enlist(store, vectors(listed))
+    cameras = [{"name": f"cam{n}", "state": s, "problem": ""} for n, s in enumerate(states)]
+    daemons.publish(store, "d", {"cameras": cameras})
+    status = ann.get("/live", script=True).json["status"]
+    assert (status["level"], status["text"]) == (level, text)
+    daemons.withdraw(store, "d")
+    assert ann.get("/live", script=True).json["status"]["level"] == "bad"
