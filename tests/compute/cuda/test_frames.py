@@ -36,6 +36,25 @@ def test_nv12_becomes_the_picture_that_ffmpeg_makes_of_it(space, extent):
     assert not replace(frame, decoded=replace(decoded, pixel_aspect=2)).in_place
 
 
+@pytest.mark.parts
+@pytest.mark.parametrize("rotate", [90, 180, 270])
+@pytest.mark.parametrize("layout", ["nv12", "yuv420p"])
+def test_a_turned_camera_gives_the_cpus_picture_and_thumbnail(layout, rotate):
+    import torch
+
+    from watchlist.compute.cuda.video import CardFrame
+
+    large = av.VideoFrame.from_ndarray(cv2.resize(colours(), (1600, 900)), format="bgr24")
+    on_cpu = DecodedFrame(0, 0, 0, large.reformat(format="yuv420p"), 1, rotate)
+    decoded = replace(on_cpu, raw=on_cpu.raw.reformat(format=layout))
+    frame = CardFrame(0, 0, 0, decoded, torch.device("cpu"))
+    backend, wanted = backend_named("torch-on-cpu"), on_cpu.image().astype(int)
+    np.testing.assert_allclose(backend.pixels(frame.lazy_image()), wanted, atol=3)
+    (part,) = backend.warp([frame.lazy_image()], np.array([[[1.0, 0, -50], [0, 1, -70]]]), (64, 32))
+    np.testing.assert_allclose(backend.pixels(part), wanted[70:102, 50:114], atol=3)
+    np.testing.assert_allclose(frame.thumbnail(), on_cpu.thumbnail().astype(int), atol=1)
+
+
 @pytest.mark.gpu
 def test_h264_is_decoded_by_nvdec_and_held_frames_are_not_overwritten(tmp_path):
     writer, pictures = VideoWriter(clip := tmp_path / "clip.mp4", crf=10), []
