@@ -1,6 +1,7 @@
 """`doctor`."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,15 +32,28 @@ def _encoder(config: Config) -> "Encoder":
 def doctor(
     sources: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SOURCE", show_default="every camera in the config file"),
+        typer.Argument(
+            metavar="SOURCE",
+            help="Video files, URLs, /dev/video0, or names from the config file.",
+            show_default="every camera in the config file",
+        ),
     ] = None,
-    seconds: Annotated[float, typer.Option(min=1, help="How long to watch each camera.")] = 15,
+    seconds: Annotated[
+        float, typer.Option(min=1, metavar="N", help="How long to watch each camera.")
+    ] = 15,
+    snapshot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Save a blurred picture from each camera, with its ignore zones drawn.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Check the config, models, Redis and cameras, and whether faces are large enough."""
     from watchlist.daemon.doctor import examine
 
-    findings = list(examine(_encoder, sources or [], seconds))
+    findings = list(examine(_encoder, sources or [], seconds, snapshot))
     if as_json:
         json_lines(map(vars, findings))
     else:

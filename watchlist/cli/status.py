@@ -1,77 +1,79 @@
 """`status`."""
 
+from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 import typer
 
 from watchlist.cli.context import open_store
 from watchlist.cli.output import Json, json_lines, table
-from watchlist.config import Config, load_config
-from watchlist.store import alarms, daemons, entries, outbox
+from watchlist.config import load_config
+from watchlist.daemon.overview import overview
 from watchlist.text import counted, local
 
 app = typer.Typer()
 
-
-def _facts(config: Config) -> dict[str, Any]:
-    from watchlist.gallery.evm import psi
-    from watchlist.store.profiles import active_profile
-
-    store = open_store(config)
-    profile = active_profile(store)
-    far, listed = config.settings.far, entries.count(store)
-    watched = listed - entries.ignored_count(store)
-    encoder = entries.encoder(store) or profile.encoder
-    threshold = psi(profile.threshold("passages", far, watched))
-    return {
-        "home": str(config.home),
-        "config": config.file and str(config.file),
-        "redis": "external" if config.settings.redis.url else "private",
-        "entries": listed,
-        "ignored": listed - watched,
-        "list_version": store.version(),
-        "far": far,
-        "threshold": threshold if encoder == profile.encoder else None,
-        "extrapolated": profile.extrapolates("passages", far, watched),
-        "profile": {"id": profile.id, "origin": profile.origin, "encoder": profile.encoder},
-        "encoder": encoder,
-        "pending_alarms": alarms.pending_count(store),
-        "dead_letters": outbox.dead_letter_count(store),
-        "daemons": daemons.running(store),
-    }
+Facts = dict[str, Any]
+Row = tuple[str, str]
 
 
 @app.command()
 def status(as_json: Json = False) -> None:
-    """Show the list's size, the threshold, and each running daemon and camera."""
-    facts = _facts(load_config())
+    """Show the cameras, the list and the daemons. Exits 1 if a camera is not being watched."""
+    config = load_config()
+    facts = overview(config, open_store(config))
     if as_json:
         json_lines([facts])
-        return
-    basis = (
-        "rests on the fitted tail, beyond the data"
-        if facts["extrapolated"]
-        else "rests on the data"
-    )
-    threshold = "none: this encoder has no profile; run `watchlist calibrate DIR`"
-    if facts["threshold"] is not None:
-        threshold = f"psi {facts['threshold']:.4g}, which {basis}"
+    else:
+        table([], [*_cameras(facts), *_list(facts), *_daemons(facts)])
+    raise typer.Exit(0 if facts["healthy"] else 1)
+
+
+def _cameras(facts: Facts) -> Iterator[Row]:
+    cameras = facts["cameras"]
+    missed = [camera for camera in cameras if not camera["watched"]]
+    if missed:
+        yield "Cameras", f"{len(missed):,} of {len(cameras):,} NOT watched"
+    else:
+        yield "Cameras", f"{len(cameras):,}, all in order" if cameras else "none is being watched"
+    for camera in cameras:
+        since = local(datetime.fromisoformat(camera["since"]).timestamp())
+        why = f": {camera['problem']}" if camera["problem"] else ""
+        yield "", f"{camera['name']} is {camera['state']} since {since}{why}"
+    if any(camera["state"] == "unwatched" for camera in missed):
+        yield "", "start `watchlist run`, or `watchlist cameras retire NAME` if it is gone for good"
+
+
+def _list(facts: Facts) -> Iterator[Row]:
     dead_letters = counted(facts["dead_letters"], "dead letter")
-    rows = [
-        ("Config", facts["config"] or "none; defaults apply"),
-        ("State", f"{facts['home']}, {facts['redis']} Redis"),
-        ("List", f"{counted(facts['entries'], 'entry')}, {facts['ignored']:,} ignored"),
-        ("Target", f"{facts['far']:g} false alarms for each passing stranger"),
-        ("Encoder", facts["encoder"]),
-        ("Threshold", threshold),
-        ("Profile", "{id}, from {origin}".format(**facts["profile"])),
-        ("Alarms", f"{facts['pending_alarms']:,} to check, {dead_letters}"),
-    ]
+    yield "Alarms", f"{facts['pending_alarms']:,} to check, {dead_letters}"
+    yield "List", f"{counted(facts['entries'], 'entry')}, {facts['ignored']:,} ignored"
+    yield "Target", f"at most {_odds(facts['far'])} raises a false alarm"
+    if facts["threshold"] is None:
+        yield "Calibration", "none for this model; run `watchlist calibrate DIR`"
+    else:
+        yield "Calibration", "from {origin} (profile {id})".format(**facts["profile"])
+        if facts["extrapolated"]:
+            yield "", "too few people were measured to confirm this target, so it is an estimate"
+    yield "Models", facts["encoder"]
+    yield "Config", facts["config"] or "none; defaults apply"
+    yield "State", f"{facts['home']}, {facts['redis']} Redis"
+    yield from (("Warning", warning) for warning in facts["warnings"])
+
+
+def _daemons(facts: Facts) -> Iterator[Row]:
+    if not facts["daemons"]:
+        yield "Daemon", "not running"
     for daemon in facts["daemons"]:
-        about = "{host}, pid {pid}, {backend}, target {far:g}".format(**daemon)
-        rows.append(("Daemon", f"{about}, since {local(daemon['started'])}"))
-        rows.append(("", "review page {review}, metrics {metrics}".format(**daemon)))
-        for camera in daemon["cameras"]:
-            rows.append(("", "camera {name}: {state} {problem}".format(**camera)))
-        rows += [("", f"receiver {name}: {n} waiting") for name, n in daemon["backlog"].items()]
-    table([], rows if facts["daemons"] else [*rows, ("Daemon", "not running")])
+        about = "{host}, pid {pid}, {backend}".format(**daemon)
+        yield "Daemon", f"{about}, since {local(daemon['started'])}"
+        if daemon["far"] != facts["far"]:
+            yield "", f"its own target is {_odds(daemon['far'])}"
+        yield "", "review page {review}, metrics {metrics}".format(**daemon)
+        yield "", ", ".join("{name} ({state})".format(**camera) for camera in daemon["cameras"])
+        yield from (("", f"receiver {name}: {n} waiting") for name, n in daemon["backlog"].items())
+
+
+def _odds(far: float) -> str:
+    return f"1 passing stranger in {1 / far:,.0f}"

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from watchlist.errors import VideoError
 
@@ -15,7 +15,11 @@ _CAMERA_PATH = re.compile(r"/dev/(video\d|v4l/)")
 _URL = re.compile(
     r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<login>[^/?]*:.*|[^/?]*)@)?(?P<rest>.*)", re.DOTALL
 )
-_HOST = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?(?=[/?#]|\Z)")
+_HOST = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:.]+(?:%\w+)?\])(?::\d{1,5})?(?=[/?#]|\Z)")
+# A main stream stays awake for this long after a movement, in case it runs behind its sub-stream.
+_AWAKE_S = 1.5
+# Longer than the time between a slow sub-stream's frames, and shorter than what a decoder holds.
+_VOUCHED_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class Source:
         """Whether frames arrive in their own time, so that late ones must be dropped."""
         return self.kind != "file"
 
+    @property
+    def host(self) -> str:
+        """A stream's host and port, which are safe to show."""
+        return urlsplit(self.location).netloc.rpartition("@")[2]
+
 
 @dataclass
 class Demand:
@@ -51,15 +60,22 @@ class Demand:
 
     period_s: float = 0.0
     """The time between the frames that will be used."""
-    still_until: float = -math.inf
-    """A sub-stream vouches until then that nothing moves. If it fails, its word runs out."""
-    awake_until: float = -math.inf
     replaying: bool = False
     """Set by the decoder while it gives the frames that it held back."""
+    _awake_until: float = -math.inf
+    _vouched_until: float = -math.inf
+
+    def wake(self, now: float) -> None:
+        """Something moves, or someone is in view."""
+        self._awake_until = now + _AWAKE_S
+
+    def vouch(self, now: float) -> None:
+        """A healthy sub-stream is being watched. If it fails, its word soon runs out."""
+        self._vouched_until = now + _VOUCHED_S
 
     def rests(self, now: float) -> bool:
         """Whether packets may be held instead of decoded."""
-        return self.awake_until < now < self.still_until
+        return self._awake_until < now < self._vouched_until
 
 
 def parse_source(
@@ -106,4 +122,9 @@ def _stream(scheme: str, typed: str | None, rest: str, login: tuple[str, str] | 
         user, _, password = typed.partition(":")
         login = unquote(user), unquote(password)
     prefix = ":".join(quote(part, safe="") for part in login) + "@" if login else ""
-    return Source(host[0], "stream", f"{scheme}://{prefix}{rest}")
+    location = f"{scheme}://{prefix}{rest}"
+    try:
+        _ = urlsplit(location).port
+    except ValueError:  # Its message quotes the password.
+        raise VideoError(f"the host or the port of a {scheme}:// URL is not valid") from None
+    return Source(host[0], "stream", location)

@@ -1,135 +1,128 @@
-"""One camera's reader: connects, picks the frames to analyse, and knows the camera's health."""
+"""One camera of a daemon: its reader, what analysis remembers of it, and its state."""
 
 import logging
-import threading
 import time
-from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
-from watchlist.compute.backend import Backend, Frame
-from watchlist.compute.clock import Sampler
-from watchlist.daemon.health import FeedHealth
+from watchlist.compute.backend import Backend
+from watchlist.compute.cpu.live import LONGEST_REST_S
+from watchlist.daemon.health import SILENT_AFTER_S, FeedHealth, Verdict
 from watchlist.daemon.inbox import Inbox
+from watchlist.daemon.lookout import Lookout
 from watchlist.daemon.metrics import Metrics
-from watchlist.daemon.motion import Motion
+from watchlist.daemon.offer import Offer, Outlet, Watch
+from watchlist.daemon.orientation import Orientation
 from watchlist.daemon.plan import CameraPlan
-from watchlist.errors import VideoError
-from watchlist.recognition.observe import Observer
-from watchlist.recognition.passages import Passages
-from watchlist.recognition.watcher import Watcher
-from watchlist.vision.track import Tracker
+from watchlist.daemon.reader import Reader
+from watchlist.vision.detect import Detector
+
+__all__ = ["Camera", "Offer"]
 
 log = logging.getLogger(__name__)
 
-STATES = ("connecting", "ok", "blank", "frozen", "down", "off-hours", "ended")
-_RETRY_S = (0.25, 2.0)
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A frame for analysis. Its offset runs on across reconnections. None ends a connection."""
-
-    camera: "Camera"
-    offset_s: float
-    frame: Frame | None
-    analysed: threading.Event = field(default_factory=threading.Event)
+STATES = ("connecting", "ok", "blank", "frozen", "turned", "down", "off-hours", "standby", "ended")
+_NO_FAULT = ("ok", "off-hours")
 
 
 class Camera:
-    """`read` runs on a thread that owns the connection. Analysis owns the tracks."""
+    """Joins the reader to the watch by an outlet, so that neither holds the other."""
 
     def __init__(
-        self, plan: CameraPlan, inbox: Inbox[Offer], metrics: Metrics, skip_still: bool = True
+        self,
+        plan: CameraPlan,
+        inbox: Inbox[Offer],
+        metrics: Metrics,
+        skip_still: bool = True,
+        detector: Detector | None = None,
     ) -> None:
-        self.plan, self.name = plan, plan.source.name
-        tracker = Tracker(Sampler(plan.fps).period_s)
-        self.observer = Observer(tracker, plan.min_face, plan.ignore_zones)
-        self.watcher = Watcher(Passages(plan.passage_gap_s, tracker.lost_after_s), plan.lists)
-        self.state, self.problem = "", ""
-        self.retired = threading.Event()
-        self._inbox, self._metrics, self._skip_still = inbox, metrics, skip_still
-        self._still = metrics.frames.labels(self.name, "still")
-        self._dropped = metrics.frames.labels(self.name, "dropped")
-        for counter in (metrics.alarms, metrics.passages, metrics.reconnects):
+        self.name = plan.source.name
+        self._metrics, self._detector = metrics, detector
+        self._watch = Watch(self.name, *plan.recognisers())
+        outlet = Outlet(inbox, self._watch)
+        self.reader = Reader(plan, outlet, metrics, skip_still)
+        self.reader.orientation = self._new_orientation()
+        self.lookout = Lookout(self.reader, outlet) if plan.source.live and skip_still else None
+        for counter in (metrics.alarms, metrics.passages):
             counter.labels(self.name)
-        self._last_offset_s = -1.0
-        self._become("connecting")
+        self._announced, self._advised = Verdict("connecting"), ""
+        for state in STATES:
+            gauge = metrics.camera_state.labels(self.name, state)
+            gauge.set_function(partial(self._is_in, state))
+
+    @property
+    def plan(self) -> CameraPlan:
+        """What it is following now."""
+        return self.reader.plan
+
+    @property
+    def state(self) -> str:
+        """One of `STATES`."""
+        return self.verdict().state
+
+    @property
+    def problem(self) -> str:
+        """Why it is in that state, if that is not plain."""
+        return self.verdict().problem
 
     def read(self, backend: Backend) -> None:
         """Read a file to its end, or a live source until the camera is retired."""
-        started, pause_s = time.monotonic(), _RETRY_S[0]
-        while not self.retired.is_set():
-            if not self._in_hours():
-                self._become("off-hours")
-                self.retired.wait(1)
-                continue
-            connected, problem = time.monotonic(), ""
-            try:
-                self._play(backend, started)
-            except VideoError as error:
-                problem = str(error).removeprefix(f"{self.name}: ")
-            self._inbox.append(self.name, Offer(self, self._last_offset_s, None))
-            if not self.plan.source.live:
-                self._become("ended", problem)
-            if not self.plan.source.live or self.retired.is_set():
-                return
-            if self._in_hours():
-                self._become("down", problem or "the stream ended")
-                self._metrics.reconnects.labels(self.name).inc()
-                lasted = time.monotonic() - connected > _RETRY_S[1]
-                pause_s = _RETRY_S[0] if lasted else min(2 * pause_s, _RETRY_S[1])
-                self.retired.wait(pause_s)
+        self.reader.read(backend)
+
+    def verdict(self) -> Verdict:
+        """Judged by whoever asks, since a reader that hangs could not report itself."""
+        reader, plan = self.reader, self.plan
+        if not plan.source.live:
+            return Verdict("ok") if reader.ending is None else Verdict("ended", reader.ending)
+        if reader.standby:
+            return Verdict("standby", "another daemon is watching it")
+        if not plan.on_duty(datetime.now()):
+            return Verdict("off-hours")
+        patience_s = SILENT_AFTER_S + 2 * reader.demand.period_s
+        if plan.sub_stream:
+            patience_s += LONGEST_REST_S
+        verdict = reader.health.judge(time.monotonic(), patience_s)
+        return (
+            Verdict("turned", self._advice) if verdict.state == "ok" and self._advice else verdict
+        )
+
+    def announce(self) -> None:
+        """Log the state if it has changed."""
+        if not self.plan.source.live:
+            if self._advice and not self._advised:
+                self._advised = self._advice
+                log.warning("%s: %s in the config file", self.name, self._advice)
+        elif (verdict := self.verdict()) != self._announced and verdict.state != "connecting":
+            self._announced = state, problem = verdict
+            level = logging.INFO if state in _NO_FAULT else logging.WARNING
+            log.log(level, "camera %s is %s%s", self.name, state, problem and f": {problem}")
+
+    def follow(self, plan: CameraPlan) -> None:
+        """Take new settings, and remember who is in view. Only analysis's thread may call this."""
+        observer, watcher = self._watch.observer, self._watch.watcher
+        fresh, _ = plan.recognisers()
+        observer.min_face_px, observer.ignore = fresh.min_face_px, fresh.ignore
+        observer.tracker.lost_after_s = fresh.tracker.lost_after_s
+        watcher.passages.retime(plan.passage_gap_s, fresh.tracker.lost_after_s)
+        watcher.lists = plan.lists
+        moved, self.reader.plan = plan.source != self.plan.source, plan
+        if moved:
+            self.reader.health = FeedHealth(time.monotonic())
+            self.reader.orientation = self._new_orientation()
 
     def retire(self) -> None:
         """Stop at the next frame. Only the reader may close its connection."""
-        self.retired.set()
+        self.announce()
+        self.reader.retired.set()
         for state in STATES:
             self._metrics.camera_state.remove(self.name, state)
 
-    def _play(self, backend: Backend, started: float) -> None:
-        live = self.plan.source.live
-        sampler, motion, health = Sampler(self.plan.fps), Motion(), FeedHealth()
-        base_s, offer = None, None
-        for frame in backend.decode(self.plan.source):
-            if self.retired.is_set():
-                return
-            if base_s is None:
-                again = self._last_offset_s >= 0
-                base_s = max(time.monotonic() - started, self._last_offset_s + 1) if again else 0
-            if frame.skipped:
-                self._dropped.inc(frame.skipped)
-            if not sampler.takes(frame.offset_s):
-                continue
-            if not self._in_hours():
-                return
-            self._last_offset_s = offset_s = base_s + frame.offset_s
-            thumbnail = frame.thumbnail()
-            self._become(health.judge(thumbnail, offset_s) if live else "ok")
-            moving = motion.worth_a_look(thumbnail, offset_s)
-            if self._skip_still and not moving and offer and self._showed_nobody(offer):
-                self._still.inc()
-                continue
-            offer = Offer(self, offset_s, frame)
-            if not live:
-                self._inbox.append(self.name, offer)
-            elif self._inbox.replace(self.name, offer):
-                self._dropped.inc()
+    @property
+    def _advice(self) -> str:
+        return self.reader.orientation.advice if self.reader.orientation else ""
 
-    def _showed_nobody(self, offer: Offer) -> bool:
-        """A file waits for the answer, so that its result is the same on any machine."""
-        analysed = offer.analysed.wait(0 if self.plan.source.live else None)
-        return analysed and not self.observer.tracker.tracks
+    def _is_in(self, state: str) -> bool:
+        return self.state == state
 
-    def _in_hours(self) -> bool:
-        hours = self.plan.hours if self.plan.source.live else ()
-        return not hours or any(span.include(datetime.now()) for span in hours)
-
-    def _become(self, state: str, problem: str = "") -> None:
-        if (state, problem) == (self.state, self.problem) or self.retired.is_set():
-            return
-        self.problem, self.state = problem, state
-        for each in STATES:
-            self._metrics.camera_state.labels(self.name, each).set(each == state)
-        if self.plan.source.live and state != "connecting":
-            level = logging.INFO if state in ("ok", "off-hours") else logging.WARNING
-            log.log(level, "camera %s is %s%s", self.name, state, problem and f": {problem}")
+    def _new_orientation(self) -> Orientation | None:
+        return Orientation(self._detector, self.plan.source.rotate) if self._detector else None

@@ -3,71 +3,79 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from urllib.parse import quote
 
-import numpy as np
-
-from watchlist.compute.clock import Sampler
+from watchlist.compute.choose import unused_card
 from watchlist.config import Config, load_config
-from watchlist.daemon.health import FeedHealth
+from watchlist.daemon.checkup import Checkup, Finding
+from watchlist.daemon.overview import store_warnings
 from watchlist.daemon.plan import CameraPlan, plan_cameras
 from watchlist.daemon.receivers import make_receiver
 from watchlist.errors import WatchlistError
+from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.roster import Roster
 from watchlist.recognition.views import RULE
 from watchlist.store import users
 from watchlist.store.mirror import Mirror
+from watchlist.store.scrub import obstacles
 from watchlist.store.store import SAFE_SETTINGS, Store, Unavailable
 from watchlist.text import counted
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.track import Track, Tracker
+from watchlist.vision.photos import jpeg
 
-GOOD_FACE_PX = 48
-_FPS = 5
 _LOW_DISK_BYTES = 10**9
+_CAMERAS_AT_ONCE = 8
 _EXPECTED = (WatchlistError, Unavailable, OSError)
 
 
-@dataclass(frozen=True)
-class Finding:
-    """Only what has `failed` stops the daemon from doing its job."""
-
-    verdict: Literal["ok", "warning", "failed"]
-    subject: str
-    detail: str
-
-
 def examine(
-    load_encoder: Callable[[Config], Encoder], sources: Sequence[str], seconds: float
+    load_encoder: Callable[[Config], Encoder],
+    sources: Sequence[str],
+    seconds: float,
+    snapshots: Path | None = None,
 ) -> Iterator[Finding]:
     """Carry on past a failure wherever the later checks still make sense."""
     subject = "config"
     try:
         config = load_config()
-        for receiver in config.settings.delivery.receivers:
+        settings = config.settings
+        for receiver in settings.delivery.receivers:
             make_receiver(receiver)
-        plans = plan_cameras(config.settings, sources) if sources or config.settings.cameras else []
+        plans = plan_cameras(settings, sources) if sources or settings.cameras else []
         yield Finding("ok", subject, str(config.file or "no file; defaults apply"))
         subject = "models"
         encoder = load_encoder(config)
         yield Finding("ok", subject, f"{encoder.fingerprint} on {encoder.backend.name}")
     except _EXPECTED as error:
-        yield Finding("failed", subject, str(error))
+        yield Finding("failed", subject, "; ".join([str(error), *getattr(error, "__notes__", [])]))
         return
+    if settings.backend == "auto" and (cause := unused_card()):
+        yield Finding("warning", "GPU", cause)
+    matcher = None
     try:
         store = Store(config, timeout_s=5)
         yield from _storage(store, config.home)
-        yield from _lists(Mirror(store, encoder.fingerprint, RULE).roster, plans)
+        yield from _safekeeping(store)
+        mirror = Mirror(store, encoder.fingerprint, RULE)
+        product = encoder.backend.product
+        matcher = Matcher(mirror.profile, mirror.roster, "passages", settings.far, product)
+        yield from _lists(mirror.roster, plans)
         if not users.count(store):
             yield Finding("warning", "review page", "no login yet; run `watchlist users add NAME`")
     except _EXPECTED as error:
         yield Finding("failed", "store", str(error))
     if not plans:
         yield Finding("warning", "cameras", "none is configured")
-    with ThreadPoolExecutor(8) as pool:
-        yield from pool.map(lambda plan: _camera(plan, encoder, config, seconds), plans)
+
+    def check(plan: CameraPlan) -> list[Finding]:
+        checkup = Checkup(plan, encoder, settings.detection.side)
+        findings = checkup.run(seconds, matcher)
+        return findings + _save(checkup, plan.source.name, snapshots) if snapshots else findings
+
+    with ThreadPoolExecutor(_CAMERAS_AT_ONCE) as pool:
+        for findings in pool.map(check, plans):
+            yield from findings
 
 
 def _storage(store: Store, home: Path) -> Iterator[Finding]:
@@ -92,29 +100,23 @@ def _lists(roster: Roster, plans: list[CameraPlan]) -> Iterator[Finding]:
             )
 
 
-def _camera(plan: CameraPlan, encoder: Encoder, config: Config, seconds: float) -> Finding:
-    subject = f"camera {plan.source.name}"
-    sampler, tracker, health = Sampler(_FPS), Tracker(), FeedHealth()
-    largest: dict[Track, float] = {}
+def _safekeeping(store: Store) -> Iterator[Finding]:
+    causes = obstacles(store)
+    yield from (Finding("failed", "erasure", cause) for cause in causes)
+    if not causes:
+        yield Finding("ok", "erasure", "it reaches Redis's files")
+    if loss := store.loss():
+        yield Finding("failed", "store", loss)
+    yield from (Finding("warning", "store", warning) for warning in store_warnings(store))
+
+
+def _save(checkup: Checkup, camera: str, folder: Path) -> list[Finding]:
+    if (picture := checkup.snapshot()) is None:
+        return []
+    path = folder / f"{quote(camera, safe=' ()')}.jpg"
     try:
-        for frame in encoder.backend.decode(plan.source):
-            if sampler.takes(frame.offset_s):
-                image = frame.image()
-                state = health.judge(frame.thumbnail(), frame.offset_s)
-                (faces,) = encoder.detector.in_frames([image], config.settings.detection.side)
-                for track in tracker.update(frame.offset_s, faces):
-                    largest[track] = max(largest.get(track, 0), track.width)
-            if frame.offset_s >= seconds:
-                break
-    except WatchlistError as error:
-        return Finding("failed", subject, str(error).removeprefix(f"{plan.source.name}: "))
-    size = f"{image.shape[1]}x{image.shape[0]}"
-    if state != "ok":
-        return Finding("failed", subject, f"{size}, but the picture is {state}")
-    if not largest:
-        return Finding("warning", subject, f"{size}; no face was seen, so walk past and try again")
-    width = np.median(list(largest.values()))
-    if width < GOOD_FACE_PX:
-        advice = f"move it closer or zoom in, toward {GOOD_FACE_PX} px"
-        return Finding("warning", subject, f"{size}; faces reach only {width:.0f} px, so {advice}")
-    return Finding("ok", subject, f"{size}; faces reach {width:.0f} px, which is large enough")
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(jpeg(picture))
+    except OSError as error:
+        return [Finding("failed", "snapshot", f"{path}: {error.strerror}")]
+    return [Finding("ok", "snapshot", str(path))]

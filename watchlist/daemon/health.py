@@ -1,43 +1,116 @@
-"""Whether a camera can see at all."""
+"""Whether a camera can see, judged from the times at which it last showed that it could."""
 
 import math
-import zlib
-from typing import Literal
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from watchlist.daemon.motion import Thumbnail
+from watchlist.compute.backend import Thumbnail
 
-_BLANK_RANGE = 12
+# A walker is in view for about this long, so a longer silence can miss one altogether.
+SILENT_AFTER_S = 6
+# Connecting takes seconds, and so does the wait for a first key frame.
+_CONNECTING_S = 20
+# Shorter would report headlights, or a switch to night mode.
 _BLANK_AFTER_S = 5
-_FROZEN_AFTER_S = 30
-_PICTURES_REMEMBERED = 600
+# Longer than the time between key frames, which alone renew the noise of a still scene.
+_FROZEN_AFTER_S = 24
+_LOOK_EVERY_S = 1
+# Grey levels. A covered lens has less than this between its dark and its bright parts.
+_BLANK_RANGE = 12
+# The darkest and brightest share is left out, since a clock is often printed over a dead picture.
+_OVERLAY_SHARE = 0.03
+# The faintest sensor noise changes nearly half of a key frame's pixels. A clock changes a few in a
+# hundred, and encoding a frozen picture again seldom more than a fifth.
+_NEW_SHARE = 0.25
+# Flat areas, such as privacy masks and black bars, never change and so do not count.
+_FLAT_RANGE = 2
+_PICTURES_REMEMBERED = 60
 
 
+class Verdict(NamedTuple):
+    """A camera's state, and what is wrong."""
+
+    state: str
+    problem: str = ""
+
+
+@dataclass
 class FeedHealth:
-    """Tells a blind camera from a quiet one."""
+    """A reader records what happens, across connections. Any thread may `judge` it."""
 
-    def __init__(self) -> None:
-        self._state: Literal["ok", "blank", "frozen"] = "ok"
-        self._checked_s = -math.inf
-        self._detail_s = self._new_s = math.inf
-        self._seen: dict[int, None] = {}
+    started: float
+    _frame_at: float = -math.inf
+    _watched_at: float = -math.inf
+    _looked_at: float = -math.inf
+    _new_at: float = -math.inf
+    _blank_since: float = -math.inf
+    _failure: str = ""
+    _pictures: deque[Thumbnail] = field(default_factory=lambda: deque(maxlen=_PICTURES_REMEMBERED))
 
-    def judge(self, thumbnail: Thumbnail, offset_s: float) -> Literal["ok", "blank", "frozen"]:
-        """Blank is black, white or covered. Frozen repeats exactly, as no live sensor does."""
-        if offset_s - self._checked_s < 1:
-            return self._state
-        self._checked_s = offset_s
-        # The extremes are left out, since a clock is often printed over a dead picture.
-        levels = np.sort(thumbnail[::4, ::4], axis=None)
-        detail = levels[-1 - len(levels) // 33] - levels[len(levels) // 33] > _BLANK_RANGE
-        self._detail_s = offset_s if detail else min(self._detail_s, offset_s)
-        if (picture := zlib.crc32(thumbnail.tobytes())) not in self._seen:
-            self._seen[picture], self._new_s = None, offset_s
-            if len(self._seen) > _PICTURES_REMEMBERED:
-                del self._seen[next(iter(self._seen))]
-        if offset_s - self._detail_s >= _BLANK_AFTER_S:
-            self._state = "blank"
-        else:
-            self._state = "frozen" if offset_s - self._new_s >= _FROZEN_AFTER_S else "ok"
-        return self._state
+    def saw(self, thumbnail: Thumbnail, now: float) -> None:
+        """A frame was decoded."""
+        if now - self._looked_at >= _LOOK_EVERY_S:
+            self._looked_at = now
+            self._look(np.ascontiguousarray(thumbnail[::2, ::2]), now)
+        self._frame_at, self._failure = now, ""
+
+    def watched(self, now: float) -> None:
+        """A frame was analysed, or showed nothing that the last analysed one did not."""
+        self._watched_at = now
+
+    def failed(self, problem: str) -> None:
+        """The connection was refused or lost."""
+        self._failure = problem
+
+    def judge(self, now: float, patience_s: float = SILENT_AFTER_S) -> Verdict:
+        """`patience_s` is the longest time between frames that is no fault."""
+        starting = now - self.started < _CONNECTING_S
+        if self._failure:
+            return Verdict("down", self._failure)
+        if self._frame_at < self.started and starting:
+            return Verdict("connecting")
+        if now - self._frame_at > patience_s:
+            return Verdict("down", "it gives no picture that can be decoded")
+        if now - self._blank_since >= _BLANK_AFTER_S:
+            return Verdict("blank")
+        if self.unchanged_s(now) >= _FROZEN_AFTER_S:
+            return Verdict("frozen")
+        if self._watched_at < self.started and starting:
+            return Verdict("connecting")
+        if now - self._watched_at > patience_s:
+            return Verdict("down", "its frames are not being analysed")
+        return Verdict("ok")
+
+    def unchanged_s(self, now: float) -> float:
+        """How long ago the picture was last new."""
+        return now - self._new_at
+
+    def _look(self, picture: Thumbnail, now: float) -> None:
+        if not _has_detail(picture):
+            self._blank_since = min(self._blank_since, now)
+            self._new_at = now  # Its fault is that it is blank, and one is enough.
+            return
+        if _is_new(picture, [known for known in self._pictures if known.shape == picture.shape]):
+            self._new_at = now
+        self._blank_since = math.inf
+        self._pictures.append(picture)
+
+
+def _has_detail(picture: Thumbnail) -> bool:
+    levels = np.sort(picture[::2, ::2], axis=None, kind="stable")
+    left_out = int(len(levels) * _OVERLAY_SHARE)
+    return bool(levels[-1 - left_out] - levels[left_out] > _BLANK_RANGE)
+
+
+def _is_new(picture: Thumbnail, known: list[Thumbnail]) -> bool:
+    """Whether it differs all over from each known picture, as a live sensor's always does."""
+    spread = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    textured = spread > _FLAT_RANGE
+    enough = _NEW_SHARE * np.count_nonzero(textured)
+    return all(
+        np.count_nonzero((other != picture) & textured) > enough for other in reversed(known)
+    )

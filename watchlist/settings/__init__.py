@@ -1,5 +1,6 @@
 """Every setting, with its default and limits. The example `config.yaml` explains each."""
 
+import os
 from pathlib import Path
 from typing import Literal, Self
 
@@ -30,6 +31,11 @@ class Settings(Section):
     review: ReviewSettings = Field(default_factory=ReviewSettings)
     retention: Retention = Field(default_factory=Retention)
     delivery: Delivery = Field(default_factory=Delivery)
+
+    @property
+    def live_cameras(self) -> list[str]:
+        """The names of the configured cameras that are not files."""
+        return [camera.name for camera in self.cameras if not os.path.isfile(camera.url)]  # noqa: PTH113
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:

@@ -13,13 +13,14 @@ from typing import Any, Self
 
 from watchlist.errors import ConfigError
 from watchlist.store import gaps, keys
-from watchlist.store.posts import POSTS, WATCHED, Post, tell
+from watchlist.store.posts import POSTS, RETIRED, WATCHED, Post, tell
 from watchlist.store.store import Store, Writes
 from watchlist.text import folded, iso
 
 # Four heartbeats. Less hands a busy daemon's cameras to another; more leaves them unwatched.
 _SILENT_AFTER_S = 8
 _DIED, _STOPPED = "its daemon has died or lost touch", "its daemon was stopped"
+_NEVER = "no daemon has started on it"
 
 Status = dict[str, Any]
 
@@ -71,6 +72,10 @@ class _Site:
             return post
         last_seen = self.daemons.get(post.daemon, {}).get("seen", post.since)
         return post.vacated(_DIED, max(last_seen, post.since))
+
+    def current(self) -> dict[str, Post]:
+        """The posts that are not retired, as they really stand."""
+        return {key: self.actual(p) for key, p in self.posts.items() if p.state != RETIRED}
 
 
 def publish(store: Store, daemon: str, status: Status) -> set[str]:
@@ -150,7 +155,7 @@ def retire(store: Store, name: str, author: str) -> None:
 
     def change(pipe: Writes) -> dict[str, Any]:
         site = _Site.read(store)
-        named = {k: site.actual(p) for k, p in site.posts.items() if folded(p.name) == folded(name)}
+        named = {key: p for key, p in site.current().items() if folded(p.name) == folded(name)}
         vacant = {key: post for key, post in named.items() if not post.daemon}
         if not named:
             raise ConfigError(f"there is no camera {name}; see `watchlist cameras list`")
@@ -160,7 +165,7 @@ def retire(store: Store, name: str, author: str) -> None:
             )
         for key, post in vacant.items():
             gaps.add(store, pipe, post.name, post.blind_since or site.now, site.now)
-            pipe.hdel(POSTS, key)
+            pipe.hset(POSTS, key, post.retired(site.now).dump())
         return {"camera": name}
 
     store.commit(author, "camera-retire", change)
@@ -185,18 +190,24 @@ def running(store: Store) -> list[Status]:
     return [status for daemon, status in site.daemons.items() if daemon not in site.dead]
 
 
-def cameras(store: Store) -> list[CameraStatus]:
-    """Every live camera that a daemon has had and nobody has retired, in name order."""
+def cameras(store: Store, configured: Iterable[str] = ()) -> list[CameraStatus]:
+    """Every live camera that a daemon has had and nobody has retired, in name order.
+
+    Once a site watches any camera, the `configured` ones that no daemon has had are missed too.
+    """
     site = _Site.read(store)
-    posts = map(site.actual, site.posts.values())
-    return [CameraStatus(post.name, post.state, post.problem, post.since) for post in posts]
+    found = [CameraStatus(p.name, p.state, p.problem, p.since) for p in site.current().values()]
+    if found:
+        missed = set(configured) - {post.name for post in site.posts.values()}
+        found += [CameraStatus(name, "unwatched", _NEVER, site.now) for name in missed]
+    return sorted(found, key=lambda camera: camera.name)
 
 
 def unwatched(store: Store, start: float, end: float) -> dict[str, float]:
     """For how many seconds of a period each camera was not watched, outside `off-hours`."""
     site = _Site.read(store)
     seconds = gaps.totals(store, start, end)
-    for post in map(site.actual, site.posts.values()):
+    for post in site.current().values():
         open_s = min(end, site.now) - max(start, post.blind_since or site.now)
         seconds[post.name] = seconds.get(post.name, 0) + max(open_s, 0)
     return dict(sorted(seconds.items()))

@@ -9,6 +9,7 @@ from watchlist.store.store import Writes
 
 POSTS = "watchlist:cameras"  # Hash: camera's name, NUL, its address -> JSON.
 WATCHED = ("ok", "off-hours")
+RETIRED = "retired"
 # Good news waits this long, so that a camera that comes and goes does not flood the receivers.
 _SETTLED_AFTER_S = 10
 
@@ -40,10 +41,14 @@ class Post(Record):
         """The post without its daemon."""
         return replace(self.became("unwatched", why, now), daemon=None)
 
+    def retired(self, now: float) -> Self:
+        """The post once nobody expects the camera any more. A daemon can take it up again."""
+        return type(self)(self.name, self.origin, now, state=RETIRED)
+
 
 def tell(pipe: Writes, post: Post, now: float) -> Post:
     """Queue an event for receivers if the post has news, and return it as it then stands."""
-    if post.state in (post.told, "connecting"):
+    if post.state in (post.told, "connecting", RETIRED):
         return post
     urgent = post.told in ("", *WATCHED) or post.state == "unwatched"
     if not urgent and now - post.since < _SETTLED_AFTER_S:

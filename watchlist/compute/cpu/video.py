@@ -2,89 +2,100 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import av
 from av.codec.hwaccel import HWAccel
-from av.container import InputContainer
+from av.filter import Graph
 
 from watchlist.arrays import Pixels
-from watchlist.compute.clock import Backlog, Offsets
+from watchlist.compute.cpu import live
+from watchlist.compute.cpu.feeds import device, network, recording
+from watchlist.compute.cpu.feeds.feed import SILENT_S, Feed
 from watchlist.compute.cpu.frame import DecodedFrame
 from watchlist.compute.source import Demand, Source
 from watchlist.errors import VideoError
-from watchlist.text import counted
 
-# FFmpeg waits twice the read time-out before it gives up on a silent stream.
-_OPEN_S, _READ_S = 6.0, 3.0
-_STREAM_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video", "tls_verify": "1"}
 _CLOCK = Fraction(1, 90_000)
-# These carry no timing of their own: FFmpeg makes up 25 frames a second.
-_UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "h264", "hevc"}
 
 
 def decode(
     source: Source, hardware: HWAccel | None = None, demand: Demand | None = None
 ) -> Iterator[DecodedFrame]:
     """Yield a source's frames. A damaged file yields what it can, and then raises."""
+    frame = partial(_frame, source, _Deinterlacer())
+    # An FFmpeg error's own text and its traceback hold the URL's password.
     try:
-        with _open(source, hardware) as container:
-            yield from _frames(container, source)
-    except av.FFmpegError as error:
-        # The exception's own text and its traceback hold the URL's password.
+        if source.live:
+            demand = demand or Demand()
+            with _connect(source, hardware, demand) as feed:
+                for offset_s, captured, skipped, raw in live.frames(feed, demand):
+                    yield frame(offset_s, captured, skipped, raw, feed.pixel_aspect)
+        else:
+            for offset_s, raw, pixel_aspect in recording.frames(source, hardware):
+                yield frame(offset_s, time.time(), 0, raw, pixel_aspect)
+    except av.ExitError:
+        raise VideoError(f"{source.name}: it was silent for {SILENT_S:g} seconds") from None
+    except (av.FFmpegError, OSError) as error:
         raise VideoError(f"{source.name}: {error.strerror}") from None
+    except VideoError as error:
+        raise VideoError(f"{source.name}: {error}") from None
 
 
-def _open(source: Source, hardware: HWAccel | None) -> InputContainer:
-    if source.kind == "file":
-        return av.open(f"file:{source.location}", hwaccel=hardware)
-    return av.open(
-        source.location,
-        format="v4l2" if source.kind == "device" else None,
-        options=_STREAM_OPTIONS,
-        timeout=(_OPEN_S, _READ_S),
-        hwaccel=hardware,
-    )
+def _connect(
+    source: Source, hardware: HWAccel | None, demand: Demand
+) -> AbstractContextManager[Feed]:
+    if source.kind == "device":
+        return device.connect(source, hardware)
+    if source.location.startswith("http"):
+        from watchlist.compute.cpu.feeds import http
+
+        return http.connect(source, hardware, demand)
+    return network.connect(source, hardware)
 
 
-def _frames(container: InputContainer, source: Source) -> Iterator[DecodedFrame]:
-    stream = container.streams.best("video")
-    if not isinstance(stream, av.VideoStream):
-        raise VideoError(f"{source.name}: there is no video in it")
-    stream.cctx.thread_count = 1
-    offsets, backlog = Offsets(1 / float(stream.guessed_rate or 25)), Backlog()
-    aspect = float(stream.sample_aspect_ratio or 1)
-    untimed = source.live and container.format.name in _UNTIMED_FORMATS
-    # A recording or an HLS segment arrives all at once, and must be played at its own speed.
-    paced = source.live and (container.format.name == "hls" or bool(container.duration))
-    started, damaged, skipped = time.monotonic(), 0, 0
-    for packet in container.demux(stream):
-        if source.live and not (untimed or paced) and packet.dts is not None:
-            sent = float(packet.dts * (packet.time_base or 0))
-            if backlog.skips(time.monotonic(), sent, packet.is_keyframe):
-                skipped += 1
-                continue
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:
-            damaged += 1
-            continue
-        for frame in frames:
-            offset = offsets.next(time.monotonic() if untimed else frame.time)
-            if paced:
-                time.sleep(min(max(started + offset - time.monotonic(), 0), 1))
-            if source.aspect:
-                aspect = source.aspect * frame.height / frame.width
-            captured = time.time() - backlog.late_s
-            yield DecodedFrame(offset, captured, skipped, frame, aspect, source.rotate)
-            skipped = 0
-    if offsets.last_s < 0:
-        raise VideoError(f"{source.name}: no frame could be decoded")
-    if damaged and not source.live:
-        raise VideoError(
-            f"{source.name}: {counted(damaged, 'damaged frame')} could not be analysed"
-        )
+def _frame(
+    source: Source,
+    deinterlace: "_Deinterlacer",
+    offset_s: float,
+    captured: float,
+    skipped: int,
+    raw: av.VideoFrame,
+    pixel_aspect: float,
+) -> DecodedFrame:
+    if raw.interlaced_frame:
+        raw = deinterlace(raw)
+    if source.aspect:
+        pixel_aspect = source.aspect * raw.height / raw.width
+    return DecodedFrame(offset_s, captured, skipped, raw, pixel_aspect, source.rotate)
+
+
+class _Deinterlacer:
+    """Stretches one field to the whole height. Cleverer filters need the next frame first."""
+
+    def __init__(self) -> None:
+        self._graph, self._made_for = Graph(), (0, 0, "")
+
+    def __call__(self, raw: av.VideoFrame) -> av.VideoFrame:
+        if raw.sw_format:
+            raw = raw.reformat(format=raw.sw_format.name)  # This fetches it from the card.
+        if (shape := (raw.width, raw.height, raw.format.name)) != self._made_for:
+            self._graph = graph = Graph()
+            self._made_for = shape
+            graph.threads = 1
+            graph.link_nodes(
+                graph.add_buffer(
+                    width=raw.width, height=raw.height, format=raw.format, time_base=_CLOCK
+                ),
+                graph.add("field", "top"),
+                graph.add("scale", f"{raw.width}:{raw.height}"),
+                graph.add("buffersink"),
+            ).configure()
+        self._graph.vpush(raw)
+        return self._graph.vpull()
 
 
 class VideoWriter:

@@ -1,0 +1,1 @@
+"""Where packets come from: files, RTSP, HTTP and local cameras."""

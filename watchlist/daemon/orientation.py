@@ -1,0 +1,60 @@
+"""Notices a camera whose picture is on its side or upside down, where no face would be named."""
+
+import math
+from collections import Counter, deque
+
+import cv2
+import numpy as np
+
+from watchlist.compute.backend import Frame
+from watchlist.vision.detect import Detector
+
+# Upright faces score 0.9 or more. The same face upside down is often found too, but scores less.
+_SURE_SCORE = 0.85
+# Of this many latest looks that showed a face, this many must favour one turn.
+_VOTES_KEPT, _VOTES_NEEDED = 5, 3
+_SIDE_PX = 960
+_LOOK_EVERY_S = 0.4
+# A look costs four searches. So many may be spent in a row, and one is regained in this time.
+_LOOKS_IN_HAND, _LOOK_REGAINED_S = 20, 60
+
+
+class Orientation:
+    """Searches a moving picture in each of its four turns, now and then."""
+
+    def __init__(self, detector: Detector, rotate: int, thrifty: bool = True) -> None:
+        self._detector, self._rotate = detector, rotate
+        self._votes: deque[int] = deque(maxlen=_VOTES_KEPT)
+        self._looks = _LOOKS_IN_HAND if thrifty else math.inf
+        self._looked_s: float | None = None
+        self.advice = ""
+        """What to set, once the picture is known to be turned."""
+
+    def check(self, frame: Frame, offset_s: float) -> None:
+        """Take a frame in which something moves."""
+        waited_s = _LOOK_EVERY_S if self._looked_s is None else offset_s - self._looked_s
+        looks = self._looks + waited_s / _LOOK_REGAINED_S
+        if waited_s < _LOOK_EVERY_S or looks < 1:
+            return
+        self._looked_s, self._looks = offset_s, min(looks, max(self._looks, _LOOKS_IN_HAND)) - 1
+        if (degrees := self._best_turn(frame)) is None:
+            return
+        self._votes.append(degrees)
+        leader, votes = Counter(self._votes).most_common(1)[0]
+        self.advice = ""
+        if leader and votes >= _VOTES_NEEDED:
+            rotate = (self._rotate + leader) % 360
+            self.advice = f"faces in it are not upright; set `rotate: {rotate}` for this camera"
+        elif any(self._votes):
+            self._looks = max(self._looks, _VOTES_NEEDED)  # The doubt is worth settling.
+        elif self._looks < math.inf:
+            self._looks = 0
+
+    def _best_turn(self, frame: Frame) -> int | None:
+        """The degrees clockwise that give the clearest face, if any is clear."""
+        pixels = self._detector.backend.pixels(frame.image())
+        scale = min(_SIDE_PX / max(pixels.shape), 1)
+        small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        turned = [np.ascontiguousarray(np.rot90(small, -turns)) for turns in range(4)]
+        scores = [faces.score.max(initial=0) for faces in self._detector.in_frames(turned)]
+        return 90 * int(np.argmax(scores)) if max(scores) >= _SURE_SCORE else None

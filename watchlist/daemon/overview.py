@@ -1,0 +1,48 @@
+"""How an installation stands, read from the store alone."""
+
+from typing import Any
+
+from watchlist.config import Config
+from watchlist.store import alarms, daemons, entries, outbox
+from watchlist.store.store import Store
+
+
+def overview(config: Config, store: Store) -> dict[str, Any]:
+    """The line that `status --json` prints. It is `healthy` if no camera or data is missed."""
+    from watchlist.gallery.evm import psi
+    from watchlist.store.profiles import active_profile
+
+    profile = active_profile(store)
+    far, listed = config.settings.far, entries.count(store)
+    watched = listed - entries.ignored_count(store)
+    encoder = entries.encoder(store) or profile.encoder
+    threshold = psi(profile.threshold("passages", far, watched))
+    cameras, loss = daemons.cameras(store, config.settings.live_cameras), store.loss()
+    return {
+        "healthy": not loss and all(camera.watched for camera in cameras),
+        "home": str(config.home),
+        "config": config.file and str(config.file),
+        "redis": "external" if config.settings.redis.url else "private",
+        "entries": listed,
+        "ignored": listed - watched,
+        "list_version": store.version(),
+        "far": far,
+        "threshold": threshold if encoder == profile.encoder else None,
+        "extrapolated": profile.extrapolates("passages", far, watched),
+        "profile": {"id": profile.id, "origin": profile.origin, "encoder": profile.encoder},
+        "encoder": encoder,
+        "pending_alarms": alarms.pending_count(store),
+        "dead_letters": outbox.dead_letter_count(store),
+        "daemons": daemons.running(store),
+        "cameras": [camera.public() for camera in cameras],
+        "loss": loss,
+        "warnings": store_warnings(store),
+    }
+
+
+def store_warnings(store: Store) -> list[str]:
+    """What someone should look at, though it stops nothing."""
+    warnings = [f"{path} is damaged, and was set aside" for path in store.spool.damaged()]
+    if (ahead_s := store.clock.read().ahead) > 0:
+        warnings.append(f"the clock has leapt ahead by {ahead_s / 3600:,.1f} hours")
+    return warnings
