@@ -101,8 +101,8 @@ class OpenVinoNetwork:
             firsts = range(0, count, _TOGETHER)
             return [(first, min(_TOGETHER, count - first), self._general) for first in firsts]
         shares, first = [], 0
-        # Three pictures and a spare one take less time together than apart.
-        while height * width <= _SMALL_PIXELS and count - first >= _TOGETHER - 1:
+        # Even two pictures, with spare ones to fill the run, take less time together than apart.
+        while height * width <= _SMALL_PIXELS and count - first > 1:
             if not (idle := self._compiled_for((_TOGETHER, height, width))):
                 break
             shares.append((first, _TOGETHER, idle))
