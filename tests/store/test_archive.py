@@ -1,10 +1,12 @@
 import io
+import shutil
 import signal
 import subprocess
 import sys
 import time
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -82,6 +84,15 @@ def test_a_damaged_export_changes_nothing(filled, new_site, tmp_path, damage):
     with pytest.raises(DataError, match="not a whole file"):
         restore(other, path, "tester")
     assert set(other.redis.keys()) == {keys.FORMAT.encode(), keys.CLOCKS.encode()}
+
+
+def test_an_export_that_was_unpacked_and_packed_again_opens(filled, new_site, tmp_path):
+    export(filled, tmp_path / "all.zip", "tester")
+    shutil.unpack_archive(tmp_path / "all.zip", tmp_path / "backup")
+    (tmp_path / "backup/profiles/.DS_Store").write_bytes(b"a Mac was here")
+    again = shutil.make_archive(tmp_path / "again", "zip", tmp_path, "backup")
+    restore(other := new_site().store(), Path(again), "tester")
+    assert contents(other) == contents(filled)
 
 
 def test_what_was_removed_stays_removed_and_the_command_says_so(site, filled, tmp_path):

@@ -1,5 +1,7 @@
 """A leap in time erases nothing until it has lasted."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.fakes import alarm, enlist, vectors
@@ -61,3 +63,11 @@ def test_the_return_from_a_leap_back_is_not_doubted():
     back = Reading("boot", 10, 1e9 - 400 * DAY).after(Reading("boot", 9, 1e9))
     returned = Reading("boot", 18, 1e9 + 9).after(back)
     assert (back.believed, returned.believed) == (back.wall, returned.wall)
+
+
+def test_an_alarm_raised_during_a_leap_back_is_not_erased_on_the_return(store, entry, clocks):
+    clocks.leap(-400 * DAY)
+    raised = alarm(entry)
+    alarms.record(store, replace(raised, time=store.clock.mended(raised.time)), b"face")
+    clocks.leap(400 * DAY)
+    assert erasure.purge(store) == NOTHING

@@ -13,6 +13,7 @@ from watchlist.store.records import Record
 HOLD_S = 3600
 """How long a leap must last. NTP mends a wrong clock well within this; more delays erasure."""
 _SLACK_S = 60  # Smaller steps are ordinary corrections, and erase little early.
+_FAR_BACK_S = 86400  # More than any mistake of time zone, which a step back may be mending.
 _LONGEST_OFF_S = 7 * 86400  # Nothing measures how long a machine was off. This much is believed.
 
 
@@ -76,6 +77,16 @@ class Clock:
             reading = Reading(boot_id(), uptime(), time.time())
             self._last = reading.after(self._last) if self._last else reading
             return self._last
+
+    def mended(self, stamp: float) -> float:
+        """The time to give an alarm that the wall clock has just stamped.
+
+        One from a clock that has leapt far back would be past its retention when the clock returns.
+        """
+        reading = self.read()
+        if reading.ahead < -_FAR_BACK_S and abs(stamp - reading.wall) < HOLD_S:
+            return stamp - reading.ahead
+        return stamp
 
     def trust(self) -> None:
         """Believe the wall clock at once."""

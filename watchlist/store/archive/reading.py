@@ -1,6 +1,7 @@
 """Reads an export a row at a time, so that no file can take much memory."""
 
 import base64
+import fnmatch
 import io
 import json
 import zipfile
@@ -63,7 +64,11 @@ class Export:
 
     def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
         _refuse_bomb(archive, size)
-        self._zip, self._names = archive, set(archive.namelist())
+        # An export that was unpacked and packed again may lie in a folder.
+        (manifest,) = (n for n in archive.namelist() if Path(n).name == "manifest.jsonl")
+        folder = manifest.removesuffix("manifest.jsonl")
+        self._zip = archive
+        self._files = {each.filename.removeprefix(folder): each for each in archive.infolist()}
         (line,) = self._lines("manifest")
         if json.loads(line)["format"] > layout.FORMAT:
             raise DataError("the export is from a newer watchlist; upgrade to restore it")
@@ -73,7 +78,8 @@ class Export:
         for record in self.audit:
             _AuditFields.model_validate(record)
         Removals.of(self.audit)
-        self.profiles = [self._profile(n) for n in sorted(self._names) if n.startswith("profiles/")]
+        profiles = sorted(fnmatch.filter(self._files, "profiles/[0-9]*.npz"))
+        self.profiles = [self._profile(name) for name in profiles]
         sizes = {len(p.vector) for row in self.rows(EntryRow, "entries") for p in self.photos(row)}
         if len(sizes) > 1 or any(size % 4 or not size for size in sizes):
             raise ValueError
@@ -105,22 +111,22 @@ class Export:
     def face(self, alarm: Alarm) -> bytes:
         """An alarm's image; empty if it was no longer kept."""
         name = layout.face_file(alarm)
-        return self._read(name, _MOST_IMAGE_BYTES) if name in self._names else b""
+        return self._read(name, _MOST_IMAGE_BYTES) if name in self._files else b""
 
     def _profile(self, name: str) -> Profile:
         stored = self._read(name, _MOST_PROFILE_BYTES)
         with zipfile.ZipFile(io.BytesIO(stored)) as arrays:
-            _refuse_bomb(arrays, self._zip.getinfo(name).compress_size, allowance=1 << 20)
+            _refuse_bomb(arrays, self._files[name].compress_size, allowance=1 << 20)
         return Profile.from_bytes(stored)
 
     def _read(self, name: str, most: int) -> bytes:
-        with self._zip.open(name) as file:
+        with self._zip.open(self._files[name]) as file:
             return _within(file.read(most + 1), most, name)
 
     def _lines(self, name: str) -> Iterator[bytes]:
         path = f"{name}.jsonl"
-        if path in self._names or name in _FORMAT_1_FILES:
-            with self._zip.open(path) as packed, io.BufferedReader(packed) as file:  # type: ignore[type-var]
+        if path in self._files or name in _FORMAT_1_FILES:
+            with io.BufferedReader(self._zip.open(self._files[path])) as file:  # type: ignore[type-var]
                 for line in iter(partial(file.readline, _MOST_ROW_BYTES + 1), b""):
                     yield _within(line, _MOST_ROW_BYTES, f"a line of {path}")
 
@@ -148,6 +154,8 @@ def opened(path: Path) -> Iterator[Export]:
             export = Export(zipfile.ZipFile(file), path.stat().st_size)
         except _DAMAGE:
             raise DataError(f"{path}: not a whole file from `watchlist export`") from None
+        except MemoryError:
+            raise DataError(f"{path}: there is not enough memory to read it") from None
         except DataError as error:
             raise DataError(f"{path}: {error}") from None
         yield export
