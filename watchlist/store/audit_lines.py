@@ -26,6 +26,8 @@ _ACTIONS = {
     "run-stop": "Stopped a daemon",
     "reembed": "Changed the face model",
     "camera-retire": "Retired a camera",
+    "set-rules": "Changed the store's rules",
+    "remove-again": "Removed again what a loss had brought back",
     "find-loss": "Found that the store had lost data",
     "accept-loss": "Accepted the loss of data",
 }

@@ -57,6 +57,8 @@ def _level(camera: CameraStatus) -> Level:
 def _summary(store: Store, cameras: list[CameraStatus]) -> tuple[Level, str]:
     if loss := store.loss():
         return "bad", sentence(loss)
+    if stuck := [each for daemon in daemons.running(store) for each in daemon.get("problems", ())]:
+        return "bad", f"A daemon is not ready: {'; '.join(stuck)}"
     if blind := [f"{camera.name} ({camera.state})" for camera in cameras if not camera.watched]:
         share = f"{len(blind)} of {counted(len(cameras), 'camera')}"
         return "bad", f"Not watching {share}: {', '.join(blind)}"

@@ -46,14 +46,11 @@ if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 0 then close(ARGV[1]) end
 """
 
 
-def record(store: Store, alarm: Alarm, face: bytes, restored: Review | None = None) -> None:
+def record(store: Store, alarm: Alarm, face: bytes) -> None:
     """Store an alarm, however often this is called.
 
     Without a face, or once its entry is erased, it is undecidable from the start.
     """
-    if restored:
-        restore(store, [(alarm, face, restored)])
-        return
     store.loss()  # Marks a loss in the store, where the script looks for it.
     _add(store.redis, store.retention, alarm, face, restored=False)
 

@@ -109,7 +109,6 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   if (card.ariaBusy === "true" || performance.now() < settledAt) return;
   if (event.submitter.ariaDisabled !== "true") decide(card, event.submitter);
-  else say(`Already decided: ${card.querySelector(".outcome").textContent.trim()}.`, "warn");
 });
 
 document.addEventListener("click", (event) => {
