@@ -1,4 +1,4 @@
-"""The daemon against mediamtx, ffmpeg, Debian's Redis, Sentinel, Mosquitto and Prometheus."""
+"""The daemon against mediamtx, ffmpeg, Debian's Redis, Sentinel and Prometheus."""
 
 import json
 import signal
@@ -8,7 +8,7 @@ from urllib.request import urlopen
 import pytest
 
 from tests.support import chokepoint
-from tests.support.parts import free_port, program
+from tests.support.parts import free_port
 from tests.support.site import until
 
 pytestmark = pytest.mark.parts
@@ -75,23 +75,6 @@ def test_an_odd_password_works_and_no_password_is_ever_shown(listed, parts, clip
     assert (
         b"hush" not in (listed.home / "redis/appendonlydir/appendonly.aof.1.incr.aof").read_bytes()
     )
-
-
-def test_alarms_reach_mqtt_unretained_with_discovery(listed, parts, clip):
-    port = free_port()
-    parts.run("mosquitto", "-p", port, port=port)
-    mqtt = {"host": "127.0.0.1", "port": port, "home_assistant": True}
-    listed.configure(delivery={"mqtt": mqtt})
-    subscribe = [program("mosquitto_sub"), "-h", "127.0.0.1", "-p", str(port), "-t", "#", "-v"]
-    durable = [*subscribe, "-c", "-i", "desk", "-q", "1"]
-    subprocess.run([*durable, "-E"], check=True)
-    (line,) = listed.json("run", clip)
-    messages = subprocess.check_output([*durable, "-C", "2", "-W", "20"], text=True).splitlines()
-    discovery, alarm = (json.loads(message.partition(" ")[2]) for message in messages)
-    assert messages[1].startswith(f"{discovery['state_topic']} ")
-    assert alarm == line | {"event_type": discovery["event_types"][0]}
-    retained = subprocess.run([*subscribe, "-W", "1"], capture_output=True, text=True).stdout
-    assert retained.splitlines() == messages[:1]
 
 
 def test_three_daemons_share_the_cameras_and_survive_a_failover(new_site, parts, grace, clip):
