@@ -27,6 +27,8 @@ services:
     <<: *confined
     image: redis:7.2
     user: redis
+    # A server that was killed while rewriting leaves files that no erasure would ever reach.
+    entrypoint: [sh, -c, 'find /data -name "temp-*" -type f -delete && exec "$$@"', sh]
     command:
       - redis-server
       - --requirepass

@@ -9,6 +9,8 @@ data:
     redis:
       url: redis://redis:6379/0
       password: {env: REDIS_PASSWORD}
+    # A container's clock is in UTC. Cameras' `hours`, expiry dates and the pages use this zone.
+    timezone: UTC
     # For probes and Prometheus. The review page stays on loopback: use kubectl port-forward.
     metrics:
       listen: 0.0.0.0:9464
@@ -30,7 +32,7 @@ metadata:
   name: watchlist
 spec:
   serviceName: watchlist
-  # Change this and the number after the slash in --shard together.
+  # Change this and the number after the slash in --shard together. Each shard needs a camera.
   replicas: 3
   podManagementPolicy: Parallel
   selector:
@@ -80,7 +82,8 @@ spec:
       volumes:
         - {name: config, configMap: {name: watchlist}}
         - {name: tmp, emptyDir: {}}
-  # The spool must outlive its pod, or alarms raised while Redis is away would be lost with it.
+  # It must outlive its pod: it holds the alarms raised while Redis is away, and the record of
+  # what Redis had, by which a loss of data is noticed.
   volumeClaimTemplates:
     - metadata: {name: state}
       spec:

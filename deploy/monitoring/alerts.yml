@@ -11,11 +11,25 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "The daemon cannot use Redis, or is stuck. /readyz says which."}
+      - alert: WatchlistStoreLostData
+        expr: max(watchlist_store_lost_data) > 0
+        labels: {severity: critical}
+        annotations: {summary: "Redis has lost data. Run `watchlist restore` before any restart."}
       - alert: WatchlistCameraBlind
         expr: sum by (camera) (watchlist_camera_state{state=~"connecting|down|blank|frozen"}) > 0
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "Camera {{ $labels.camera }} sees nothing."}
+      - alert: WatchlistCameraTurned
+        expr: sum by (camera) (watchlist_camera_state{state="turned"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "Faces on {{ $labels.camera }} are not upright. Set its `rotate`."}
+      - alert: WatchlistCameraUnwatched
+        expr: max(watchlist_unwatched_cameras) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "A camera has no daemon. Run `watchlist status`."}
       - alert: WatchlistOverloaded
         expr: >
           sum by (camera) (rate(watchlist_frames_total{fate="dropped"}[5m]))
@@ -31,11 +45,28 @@ groups:
         expr: max by (receiver) (watchlist_delivery_backlog) > 0
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "Alarms are not reaching {{ $labels.receiver }}."}
+        annotations: {summary: "Events are not reaching {{ $labels.receiver }}."}
       - alert: WatchlistDeadLetters
         expr: max(watchlist_dead_letters) > 0
         labels: {severity: warning}
-        annotations: {summary: Some alarms were never delivered. Run `watchlist dead-letters list`.}
+        annotations: {summary: Some events were never delivered. Run `watchlist dead-letters list`.}
+      - alert: WatchlistErasureFailing
+        expr: watchlist_task_failing{task="erasing what has expired"} == 1 and ignoring (task) watchlist_ready == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Data is kept past its time. Run `watchlist purge` to see why."}
+      - alert: WatchlistOutputUnread
+        expr: watchlist_unprinted_lines > 0 or increase(watchlist_dropped_lines_total[1h]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Nothing reads the daemon's {{ $labels.stream }}."}
+      # The lower end of a 95% interval, so that a few rejections at a quiet site are no alert.
+      - alert: WatchlistFalseAlarmsAboveTarget
+        expr: max(watchlist_realised_false_alarm_rate_low) > max(watchlist_target_false_alarm_rate)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Reviewers reject more alarms than the target allows. Run `watchlist report --days 7`.
       # True alarms count too, so this asks for a look at `watchlist report`, and proves nothing.
       - alert: WatchlistManyAlarms
         expr: >

@@ -2,6 +2,9 @@
 redis:
   url: unix:///run/watchlist/redis.sock
 
+# Cameras' `hours`, expiry dates and the pages use the machine's zone, unless this is set.
+# timezone: Europe/London
+
 # With no way out to the models' makers, put their files in a folder that all can read.
 # models: /opt/watchlist-models
 

@@ -3,8 +3,10 @@
 import base64
 import hmac
 import json
+import shutil
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import standardwebhooks
@@ -24,8 +26,10 @@ from watchlist.settings.daemon import ReviewSettings, Webhook
 from watchlist.store import alarms, daemons, erasure, outbox
 
 PAGE = "https://watch.example.org"
-EVERYTHING = ["alarm", "alarm.confirmed", "alarm.rejected", "alarm.undecidable", "camera.health"]
-RELEASED_FIELDS = set("id person entry camera time offset_s psi threshold box rarity far".split())
+EVERYTHING = ["alarm", "alarm.confirmed", "alarm.rejected", "camera.health"]
+RELEASED = Path(__file__).parents[1] / "released"
+PRINTED = json.loads((RELEASED / "printed.json").read_bytes())
+RELEASED_FIELDS = set(PRINTED["spooled"])
 
 
 class Hook:
@@ -34,7 +38,7 @@ class Hook:
     def __init__(self, store, receiver, name="desk", patience_s=3600, **wishes):
         self.settings = Webhook(name=name, url=receiver.url, secret="key", **wishes)
         sender = make_receiver(self.settings)
-        self.courier = Courier(store, self.settings, sender, patience_s, Metrics())
+        self.courier = Courier(store, self.settings, sender, None, patience_s, Metrics())
         self.payloads, self.receiver = Payloads(self.settings, PAGE), receiver
 
     def step(self):
@@ -79,7 +83,7 @@ def test_by_default_a_receiver_gets_new_alarms_only_without_reason_or_image(stor
     alarms.review(store, made.id, "confirmed", "ann")
     camera_is(store, "down")
     (line,) = desk.drain()
-    assert set(line) == RELEASED_FIELDS | {"profile", "ref", "lists", "url", "type", "event_id"}
+    assert set(line) == RELEASED_FIELDS | {"ref", "lists", "url", "type", "event_id"}
     assert (line["person"], line["ref"], line["lists"]) == ("Jo", "M-17", ["barred"])
     assert (line["type"], line["url"]) == ("alarm", f"{PAGE}/alarms/{made.id}")
     assert desk.receiver.requests[0][0]["webhook-id"] == line["id"] == made.id
@@ -225,6 +229,21 @@ def test_a_courier_carries_on_in_a_flushed_redis(store, hook):
     desk.step()
     camera_is(store, "down")
     assert [event["camera"] for event in desk.drain()] == ["door"]
+
+
+def test_what_the_release_still_owed_a_receiver_is_delivered(site, receiver):
+    shutil.copytree(RELEASED / "home", site.home, dirs_exist_ok=True)
+    site.configure(retention={"alarm_days": 36500})
+    store = site.store()
+    erasure.catch_up(store)
+    desk = Hook(store, receiver, name="hook")
+    (letter,) = outbox.dead_letters(store)
+    assert (letter.alarm, letter.error) == (PRINTED["alarms"][0]["id"], "HTTP 410")
+    outbox.retry(store, letter)
+    delivered = {line["id"]: line for line in desk.drain()}
+    assert len(delivered) == len(PRINTED["alarms"]) + 1
+    for old in [*PRINTED["alarms"], PRINTED["spooled"]]:
+        assert all(delivered[old["id"]][field] == old[field] for field in RELEASED_FIELDS)
 
 
 def test_signatures_verify_with_the_official_library_and_with_the_secrets_text():

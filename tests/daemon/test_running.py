@@ -5,29 +5,10 @@ import hmac
 import os
 import signal
 import socket
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
-import pytest
 
 from tests.support.parts import Receiver, free_port
 from tests.support.site import until
-from watchlist.calibration.simulate import Scene
-from watchlist.eval.portraits import film_walk
 from watchlist.store import alarms, outbox
-
-
-@pytest.fixture(scope="module")
-def camera(tmp_path_factory):
-    """A URL at which Grace Hopper walks by, once for each connection."""
-    folder = tmp_path_factory.mktemp("camera")
-    film_walk(["Grace Hopper"], folder / "walk.mp4", Scene(170, 190, frames=3))
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/walk.mp4"
-        server.shutdown()
 
 
 def ids(lines):
@@ -141,13 +122,16 @@ def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(listed, 
         hooks = {"slow": slow.url, "desk": receiver.url}
         listed.configure(
             delivery={
-                "webhooks": [{"name": n, "url": u, "secret": "key"} for n, u in hooks.items()]
+                "webhooks": [
+                    {"name": n, "url": u, "secret": "key", "include": ["reason"]}
+                    for n, u in hooks.items()
+                ]
             }
         )
         daemon = listed.start(camera)
         until(lambda: receiver.tries)
         receiver.status, first = 200, until(daemon.alarms)[0]
-        until(lambda: first in receiver.alarms())
+        until(lambda: any(line.items() > first.items() for line in receiver.alarms()))
         assert slow.requests == []
         slow.open.set()
         slow.shutdown()
@@ -155,7 +139,9 @@ def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(listed, 
         signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
         digest = base64.b64encode(hmac.digest(b"key", signed, "sha256")).decode()
         assert headers["webhook-signature"] == f"v1,{digest}"
-    assert "hush" not in daemon.log() + daemon.get("/metrics")[1]
+    shown = daemon.log() + daemon.get("/metrics")[1]
+    assert "hush" not in shown
+    assert "A test" not in shown
 
 
 def test_a_refused_alarm_is_a_dead_letter_until_it_is_retried(site, grace, clip, receiver):
@@ -168,6 +154,7 @@ def test_a_refused_alarm_is_a_dead_letter_until_it_is_retried(site, grace, clip,
     receiver.status = 200
     site("dead-letters", "retry")
     site.start(f"rtsp://127.0.0.1:{free_port()}/a")
-    assert until(receiver.alarms) == [line]
+    (delivered,) = until(receiver.alarms)
+    assert delivered.items() > line.items()
     assert outbox.dead_letters(site.store()) == []
     assert len(list(alarms.history(site.store()))) == 1

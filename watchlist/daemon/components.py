@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 from wsgiref.types import WSGIApplication
 
-from watchlist.daemon import http
+from watchlist.daemon import gauges, http
 from watchlist.daemon.alarms import Alarms
 from watchlist.daemon.analysis import Analysis
 from watchlist.daemon.annotate import Annotator
@@ -24,7 +24,7 @@ from watchlist.daemon.plan import CameraPlan
 from watchlist.daemon.recorder import STORING, Recorder
 from watchlist.daemon.workers import Workers
 from watchlist.settings import Settings
-from watchlist.store import alarms, erasure
+from watchlist.store import erasure
 from watchlist.store.records import Alarm
 from watchlist.store.store import Store
 from watchlist.text import counted
@@ -90,7 +90,7 @@ class Components:
         self._fleet = Fleet(workers, encoder.backend, camera)
         self._heartbeat = Heartbeat(store, self._fleet)
         self._follower = Follower(store, encoder, orders.far, metrics)
-        self._dispatch = Dispatch(store, settings, metrics)
+        self._dispatch = Dispatch(store, settings, self._from_memory, metrics)
         self._recorder = Recorder(
             store, settings.delivery.spool_mb, workers, metrics, self._announce
         )
@@ -154,11 +154,13 @@ class Components:
 
     def _announce(self, alarm: Alarm, name: str) -> None:
         log.info("alarm %s on %s", alarm.id, alarm.camera)
-        ref, lists = self._follower.labels(alarm.entry) or (None, [])
-        self._outputs.announce(alarm, alarm.public(name, ref, lists))
+        self._outputs.announce(alarm, self._from_memory(alarm, name))
+
+    def _from_memory(self, alarm: Alarm, name: str | None = None) -> dict[str, Any]:
+        labels = self._follower.labels(alarm.entry) or ()
+        return alarm.public(name or self._follower.name(alarm.entry), *labels)
 
     def _report(self) -> None:
-        self._metrics.pending.set(alarms.pending_count(self._store))
         facts = {
             "backend": self._encoder.backend.name,
             "far": self._follower.matcher.far,
@@ -166,6 +168,7 @@ class Components:
             "backlog": self._dispatch.backlog(),
         }
         self._heartbeat.publish(facts | self._urls)
+        gauges.read_site(self._store, self._metrics)
 
     def _audit(self, action: str, plans: list[CameraPlan]) -> None:
         details = {

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 
 from watchlist.daemon.metrics import Metrics
 from watchlist.daemon.payloads import Payload, Payloads
@@ -10,6 +11,7 @@ from watchlist.errors import DeliveryError
 from watchlist.settings.daemon import Mqtt, Webhook
 from watchlist.store import alarms
 from watchlist.store.outbox import Outbox, Parcel
+from watchlist.store.records import Alarm
 from watchlist.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -19,20 +21,24 @@ RETRY_AFTER_S = TIMEOUT_S + 1
 
 
 class Courier:
-    """Each has a thread and a place in the streams of its own, so a slow one delays no other."""
+    """Each has a thread and a place in the streams of its own, so a slow one delays no other.
+
+    `from_memory` gives an alarm's public form from the daemon's own copy of the list.
+    """
 
     def __init__(
         self,
         store: Store,
         settings: Webhook | Mqtt,
         receiver: Receiver,
+        from_memory: Callable[[Alarm], Payload],
         patience_s: float,
         metrics: Metrics,
     ) -> None:
         self.name, self.settings = settings.name, settings
         self.outbox = Outbox(store, settings.name, RETRY_AFTER_S)
         self.outbox.subscribe()
-        self._store, self._receiver = store, receiver
+        self._store, self._receiver, self._from_memory = store, receiver, from_memory
         self._patience_s, self._metrics = patience_s, metrics
         self._failure: str | None = None
 
@@ -58,14 +64,20 @@ class Courier:
     def _handle_alarm(self, parcel: Parcel, payloads: Payloads) -> None:
         wishes = self.settings
         case = next(iter(alarms.by_ids(self._store, [parcel.event.alarm])), None)
-        on_other_lists = case and case.entry and not wishes.takes_lists(case.entry.lists)
-        if case is None or on_other_lists or not wishes.takes_camera(case.alarm.camera):
+        if case is None or not wishes.takes_camera(case.alarm.camera):
             self.outbox.done(parcel)
-        elif wishes.lists and not case.entry and not parcel.tried_before:
+            return
+        line = case.announcement()
+        if case.entry is None and self._store.loss():  # Then nobody erased the entry.
+            line = self._from_memory(case.alarm)
+        erased = line["person"] is None
+        if not erased and not wishes.takes_lists(line["lists"]):
+            self.outbox.done(parcel)
+        elif erased and wishes.lists and not parcel.tried_before:
             # To send it might set off what is meant for another list, and to skip it might lose it.
             self._give_up(parcel, "its entry was erased, so its lists are unknown")
         else:
-            self._send(parcel, payloads.of_case(parcel.event, case, self._store))
+            self._send(parcel, payloads.of_case(parcel.event, case, line, self._store))
 
     def _send(self, parcel: Parcel, payload: Payload) -> None:
         try:

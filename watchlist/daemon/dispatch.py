@@ -2,16 +2,18 @@
 
 import logging
 import time
+from collections.abc import Callable
 from functools import partial
 
 from watchlist.daemon.courier import Courier
 from watchlist.daemon.metrics import Metrics
-from watchlist.daemon.payloads import Payloads
+from watchlist.daemon.payloads import Payload, Payloads
 from watchlist.daemon.receivers import Receiver, make_receiver
 from watchlist.daemon.workers import Workers
 from watchlist.settings import Settings
 from watchlist.settings.daemon import Mqtt, Webhook
-from watchlist.store import entries, outbox
+from watchlist.store import entries
+from watchlist.store.records import Alarm
 from watchlist.store.store import Store
 from watchlist.text import folded
 
@@ -24,8 +26,14 @@ _POLL_S = 0.05
 class Dispatch:
     """A courier for each receiver. Events are kept for them from the moment that it is made."""
 
-    def __init__(self, store: Store, settings: Settings, metrics: Metrics) -> None:
-        self._store, self._metrics = store, metrics
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        from_memory: Callable[[Alarm], Payload],
+        metrics: Metrics,
+    ) -> None:
+        self._metrics = metrics
         self._couriers: list[Courier] = []
         self._presence = None
         patience_s = settings.delivery.give_up_hours * 3600
@@ -37,7 +45,9 @@ class Dispatch:
                 receiver = self._presence = Presence(wishes, store)
             else:
                 receiver = make_receiver(wishes)
-            self._couriers.append(Courier(store, wishes, receiver, patience_s, metrics))
+            self._couriers.append(
+                Courier(store, wishes, receiver, from_memory, patience_s, metrics)
+            )
             _warn_of_unknown_names(wishes, store, settings)
 
     def start(self, workers: Workers, page: str) -> None:
@@ -50,7 +60,6 @@ class Dispatch:
 
     def backlog(self) -> dict[str, int]:
         """How many events each receiver lacks. Also brings the metrics up to date."""
-        self._metrics.dead_letters.set(outbox.dead_letter_count(self._store))
         backlog = {courier.name: courier.outbox.backlog() for courier in self._couriers}
         for name, count in backlog.items():
             self._metrics.backlog.labels(name).set(count)

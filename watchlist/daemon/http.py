@@ -17,6 +17,7 @@ from watchlist.settings.daemon import MetricsSettings, ReviewSettings
 log = logging.getLogger(__name__)
 
 _LARGEST_PAGE_REQUEST = 32 * 2**20  # Room for a few photos. Each app sets its own lower limits.
+_PAGE_THREADS = 8  # Each open page polls, and a poll holds its thread while Redis stalls.
 
 Check = Callable[[], list[str]]
 """Returns what is wrong."""
@@ -36,7 +37,10 @@ def serve_monitoring(
 
 def serve_pages(workers: Workers, settings: ReviewSettings, pages: WSGIApplication) -> str:
     """Serve the pages and the API, and return their URL."""
-    options: dict[str, Any] = {"max_request_body_size": _LARGEST_PAGE_REQUEST}
+    options: dict[str, Any] = {
+        "max_request_body_size": _LARGEST_PAGE_REQUEST,
+        "threads": _PAGE_THREADS,
+    }
     if settings.behind_https_proxy:
         options |= {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
     return _serve(workers, "review page", pages, settings.listen, **options)

@@ -28,6 +28,7 @@ class Metrics:
             "batch_size", "Items in one batch.", "of", buckets=(1, 2, 4, 8, 16, 32, 64, 128)
         )
         self.camera_state = gauge("camera_state", "1 for a camera's state.", "camera", "state")
+        self.unwatched = gauge("unwatched_cameras", "The site's cameras whose daemon is gone.")
         self.reconnects = counter("camera_reconnects", "Connections lost or refused.", "camera")
         self.passages = counter(
             "passages",
@@ -48,6 +49,7 @@ class Metrics:
         self.threshold = gauge("threshold_psi", "The threshold for the whole list.")
         self.entries = gauge("list_entries", "Entries that can raise an alarm.")
         self.list_version = gauge("list_version", "Changes to the list that this daemon has seen.")
+        self.store_loss = gauge("store_lost_data", "1 from a flushed or cut Redis until a restore.")
         self.unstored = gauge("unstored_alarms", "Alarms waiting on disk or in memory for Redis.")
         self.lost = counter(
             "lost_alarms", "Alarms that Redis, disk and memory all had no room for."

@@ -34,12 +34,12 @@ class Payloads:
             "problem": event.problem or None,
         }
 
-    def of_case(self, event: Event, case: Case, store: Store) -> Payload:
-        """An alarm or a decision, with the entry and the review as they are now."""
+    def of_case(self, event: Event, case: Case, line: Payload, store: Store) -> Payload:
+        """An alarm or a decision, from the alarm's public form and its review as it is now."""
         entry, asked = case.entry, self.subscription.include
         face = alarms.face(store, case.alarm) if entry and "image" in asked else None
         reason = entry.reason if entry else None
-        return self._about_alarm(event, case.announcement(), case.review, reason, face)
+        return self._about_alarm(event, line, case.review, reason, face)
 
     def of_test(self, kind: EventKind) -> Payload:
         """A made-up event with the fields of a real one, and `test: true`."""

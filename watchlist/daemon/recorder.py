@@ -1,6 +1,7 @@
 """Takes alarms from analysis to disk, to stdout and to Redis, in that order."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 STORING = "storing alarms"
 
 _MOST_IN_MEMORY = 10_000  # About 100 MB of faces.
-_SPOOL_WAIT_S = 20  # At the end, for a disk that hangs. Supervisors kill after 30 s or more.
+_SPOOL_WAIT_S = 4  # At the end, a disk that takes no alarm for this long is given up.
 _REDIS_WAIT_S = 3  # At the end. What is spooled by then is stored by the next run.
 
 
@@ -41,6 +42,7 @@ class Recorder:
     ) -> None:
         self._store, self._workers, self._metrics = store, workers, metrics
         self._announce, self._spool_mb = announce, spool_mb
+        # An alarm with no name is an improvement, and None ends the queue.
         self._raised: Queue[tuple[Alarm, str | None, bytes] | None] = Queue()
         self._in_memory: deque[tuple[Alarm, bytes]] = deque()
         self._improved: deque[tuple[Alarm, bytes]] = deque()
@@ -73,7 +75,10 @@ class Recorder:
     def close(self) -> None:
         """Spool what is left, try once more to store it, and log what that leaves."""
         self._raised.put(None)
-        self._spooler.join(_SPOOL_WAIT_S)
+        left = math.inf
+        while self._spooler.is_alive() and self._raised.qsize() < left:
+            left = self._raised.qsize()
+            self._spooler.join(_SPOOL_WAIT_S)
         self._workers.attempt_aside(STORING, self._store_all).join(_REDIS_WAIT_S)
         if spooled := len(self._store.spool.waiting()):
             log.warning("Redis lacks %s; they follow when it is back", counted(spooled, "alarm"))

@@ -9,9 +9,7 @@ from pydantic import Field
 from watchlist.settings.base import Address, Label, Positive, Secret, Section
 from watchlist.text import folded
 
-EventKind = Literal[
-    "alarm", "alarm.confirmed", "alarm.rejected", "alarm.undecidable", "camera.health"
-]
+EventKind = Literal["alarm", "alarm.confirmed", "alarm.rejected", "camera.health"]
 
 
 class MetricsSettings(Section):
