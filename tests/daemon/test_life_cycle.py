@@ -43,6 +43,7 @@ def launch():
         process.communicate()
 
 
+@pytest.mark.parts
 @pytest.mark.parametrize("blocked", [["stdout"], ["stdout", "stderr"]], ids=" and ".join)
 def test_alarms_are_stored_and_delivered_while_nothing_reads_the_output(
     listed, camera, receiver, full_pipe, launch, blocked
@@ -63,6 +64,7 @@ def test_alarms_are_stored_and_delivered_while_nothing_reads_the_output(
     assert log is None or f"stdout did not take {len(stored)} alarms" in log
 
 
+@pytest.mark.parts
 def test_a_reader_that_leaves_stops_no_alarm_and_fails_the_run(listed, clip, launch):
     reader, writer = os.pipe()
     os.close(reader)
