@@ -48,7 +48,8 @@ def test_a_files_alarm_comes_after_its_discovery_and_is_not_retained(listed, bro
     retained = broker.listen().retained()
     entity = entities(retained)["Alarm"]
     (event,) = map(json.loads, heard.on("watchlist/alarms"))
-    assert event.items() > (line | {"event_type": entity["event_types"][0]}).items()
+    assert set(event) > set(line)
+    assert (event["id"], [event["event_type"]]) == (line["id"], entity["event_types"])
     assert entity["unique_id"] == f"watchlist_{b'watchlist/alarms'.hex()}"
     order = [message.topic for message in heard.messages[1:]]
     assert order[0].endswith("/config")

@@ -10,6 +10,8 @@ from tests.support.parts import Receiver, free_port
 from tests.support.site import until
 from watchlist.store import alarms, outbox
 
+LASTING = ("id", "person", "ref", "lists", "camera", "time")  # A better view changes the scores.
+
 
 def ids(lines):
     return sorted(line["id"] for line in lines)
@@ -99,6 +101,7 @@ def test_alarms_outlive_a_stalled_redis_and_a_killed_daemon_and_are_stored_once(
         daemon.process.kill()
     finally:
         os.kill(server, signal.SIGCONT)
+    listed("purge")  # Any command that writes first stores what was spooled.
     stored = ids(listed.json("alarms", "list"))
     assert set(ids(daemon.alarms())) <= set(stored)
     assert len(stored) == len(set(stored))
@@ -131,7 +134,7 @@ def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(listed, 
         daemon = listed.start(camera)
         until(lambda: receiver.tries)
         receiver.status, first = 200, until(daemon.alarms)[0]
-        until(lambda: any(line.items() > first.items() for line in receiver.alarms()))
+        until(lambda: first["id"] in ids(receiver.alarms()))
         assert slow.requests == []
         slow.open.set()
         slow.shutdown()
@@ -155,6 +158,6 @@ def test_a_refused_alarm_is_a_dead_letter_until_it_is_retried(site, grace, clip,
     site("dead-letters", "retry")
     site.start(f"rtsp://127.0.0.1:{free_port()}/a")
     (delivered,) = until(receiver.alarms)
-    assert delivered.items() > line.items()
+    assert [delivered[key] for key in LASTING] == [line[key] for key in LASTING]
     assert outbox.dead_letters(site.store()) == []
     assert len(list(alarms.history(site.store()))) == 1

@@ -39,6 +39,7 @@ VITAL_TASKS = (_FOLLOWING, STORING, _REPORTING)
 _FOLLOW_EVERY_S = 0.2  # How long an erased person can still raise an alarm.
 _REPORT_EVERY_S = 2  # Several reports fit into the silence after which a daemon counts as gone.
 _TIDY_EVERY_S = 5  # How late expiry is, and how many passages a crash leaves uncounted.
+_RATE_EVERY_S = 60  # It reads a week of alarms, and moves slowly.
 _FRAME_WAIT_S = 0.25  # How long a signal waits while no camera has a frame.
 _SIGN_OFF_S = 4  # For the last deliveries and the audit record. A stalled Redis gets no longer.
 
@@ -118,6 +119,8 @@ class Components:
         workers.repeat(
             "counting passages", _TIDY_EVERY_S, partial(self._alarms.footfall.save, store)
         )
+        rate = partial(gauges.read_false_alarms, store, self._metrics)
+        workers.repeat("measuring false alarms", _RATE_EVERY_S, rate)
         self._dispatch.start(workers, http.page_address(review, page))
         log.info("review page at %(review)s, metrics at %(metrics)s", self._urls)
 

@@ -1,5 +1,7 @@
 """Prometheus metrics. No label ever holds a person's name or id."""
 
+import math
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 # From one network run to a long stall, and finest where a live frame is usually decided.
@@ -46,6 +48,8 @@ class Metrics:
         self.realised_far_low = gauge(
             "realised_false_alarm_rate_low", "The lower end of that rate's 95% interval."
         )
+        for unknown in (self.realised_far, self.realised_far_low):
+            unknown.set(math.nan)
         self.threshold = gauge("threshold_psi", "The threshold for the whole list.")
         self.entries = gauge("list_entries", "Entries that can raise an alarm.")
         self.list_version = gauge("list_version", "Changes to the list that this daemon has seen.")
