@@ -4,13 +4,20 @@ import os
 import subprocess
 import sys
 import time
-from statistics import median
+
+import numpy as np
 
 from benchmarks import footage
 from benchmarks.common import main, peak_mb, row
+from benchmarks.search import search
+from tests.support.models import FILES
 from tests.support.site import until
+from watchlist.compute.cpu.backend import CpuBackend
+from watchlist.compute.source import parse_source
+from watchlist.recognition.observe import replay
+from watchlist.vision.encoder import Encoder
 
-# Decodes on one thread, as the daemon does, and prints its own CPU time for each line that it reads.
+# Decodes on one thread, as the daemon does, and answers each line with its own CPU time.
 _BARE_DECODER = """
 import av, sys, threading, time
 stream = av.open(sys.argv[1], options={"rtsp_transport": "tcp"}).streams.video[0]
@@ -85,12 +92,6 @@ def empty(bench):
 
 def walker(bench):
     """One walker at 10 frames a second: CPU beyond decoding, for each second of video."""
-    from tests.support.models import FILES
-    from watchlist.compute.cpu.backend import CpuBackend
-    from watchlist.compute.source import parse_source
-    from watchlist.recognition.observe import replay
-    from watchlist.vision.encoder import Encoder
-
     # At 4K, decoding varies between runs by more than all the rest costs. So this runs the
     # daemon's search and embedding in one process, where decoding can be timed and taken out.
     encoder, loops = Encoder(CpuBackend(), FILES), 5
@@ -110,14 +111,12 @@ def walker(bench):
         views = sum(len(seen.views) for seen in replay(encoder, frames(), fps=10))
         return time.process_time() - started - decoding_s, decoding_s, views
 
-    sizes = {"1080p": (1920, 1080), "4K": (3840, 2160)}
     clips = {
-        name: footage.looped(footage.walk(bench, *size), loops) for name, size in sizes.items()
+        name: footage.looped(footage.walk(bench, *size), loops)
+        for name, size in {"1080p": (1920, 1080), "4K": (3840, 2160)}.items()
     }
-    rounds = [{name: beyond_decoding(clip) for name, clip in clips.items()} for _ in range(3)]
-    costs = {
-        name: list(map(median, zip(*(r[name] for r in rounds), strict=True))) for name in sizes
-    }
+    rounds = [[beyond_decoding(clip) for clip in clips.values()] for _ in range(3)]
+    costs = dict(zip(clips, np.median(rounds, axis=0), strict=True))
     seconds = loops * footage.PIECE_S
     for name, (beyond_s, decoding_s, views) in costs.items():
         row(
@@ -125,7 +124,7 @@ def walker(bench):
             f"decoding {decoding_s / seconds:.1%} of a core",
             f"beyond it {beyond_s / seconds:.1%}",
             f"{beyond_s / costs['1080p'][0]:.2f} times",
-            f"{views} views embedded",
+            f"{views:.0f} views embedded",
         )
 
 
@@ -169,4 +168,4 @@ def site(bench):
 
 
 if __name__ == "__main__":
-    main(empty, walker, site)
+    main(empty, walker, search, site)

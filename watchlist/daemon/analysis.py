@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from watchlist.daemon.alarms import Alarms
 from watchlist.daemon.annotate import Annotator
-from watchlist.daemon.camera import Offer
 from watchlist.daemon.metrics import Metrics
+from watchlist.daemon.offer import Offer
 from watchlist.gallery.matcher import Matcher
 from watchlist.recognition.observe import CameraFrame, observe
 from watchlist.recognition.watcher import decide

@@ -1,6 +1,0 @@
-"""Moved to `watchlist.recognition.motion`."""
-
-from watchlist.compute.backend import Thumbnail
-from watchlist.recognition.motion import Motion
-
-__all__ = ["Motion", "Thumbnail"]
