@@ -6,12 +6,14 @@ import shutil
 import socket
 import subprocess
 import threading
+from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import yaml
 
 from tests.support.site import until
+from tests.support.webcams import Webcam
 
 ROOT = Path(__file__).parents[2]
 
@@ -26,6 +28,20 @@ def program(name):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def _free_udp_pair():
+    """RTP takes an even port, and RTCP the next."""
+    while True:
+        port = free_port() // 2 * 2
+        with suppress(OSError), ExitStack() as stack:
+            for each in (port, port + 1):
+                stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(("127.0.0.1", each))
+            return port
+
+
+def ffmpeg(*words):
+    subprocess.run([program("ffmpeg"), "-v", "error", "-y", *map(str, words)], check=True)
 
 
 def listening(port):
@@ -55,31 +71,42 @@ class Process:
 
 class Parts:
     def __init__(self, folder):
-        self.folder, self._started = Path(folder), []
+        self.folder, self._started, self._webcams = Path(folder), [], []
 
     def run(self, *command, port=None, folder=None):
         self._started.append(Process(command, folder or self.folder, port))
         return self._started[-1]
 
-    def rtsp_server(self, user="any", password=None):
-        """Anyone may publish. With a user, only they may read."""
+    def webcam(self, *arguments, **options):
+        self._webcams.append(Webcam(*arguments, **options))
+        return self._webcams[-1]
+
+    def rtsp_server(self, user="any", password=None, transport="tcp", tls=None):
+        """Anyone may publish. With a user, only they may read. With `tls` it has a `secure_url`."""
         port = free_port()
         off = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False)
         users = [
             {"user": "any", "permissions": [{"action": "publish"}]},
             {"user": user, "pass": password or "", "permissions": [{"action": "read"}]},
         ]
-        settings = {"rtspAddress": f"127.0.0.1:{port}", "rtspTransports": ["tcp"], **off}
+        settings = {"rtspAddress": f"127.0.0.1:{port}", "rtspTransports": [transport], **off}
+        if transport == "udp":
+            rtp = _free_udp_pair()
+            settings |= {"rtpAddress": f"127.0.0.1:{rtp}", "rtcpAddress": f"127.0.0.1:{rtp + 1}"}
+        secure = free_port()
+        if tls:
+            settings |= {"rtspEncryption": "optional", "rtspsAddress": f"127.0.0.1:{secure}"}
+            settings |= {"rtspServerCert": str(tls[0]), "rtspServerKey": str(tls[1])}
         settings |= {"authInternalUsers": users, "paths": {"all_others": None}}
         (self.folder / f"{port}.yml").write_text(yaml.safe_dump(settings))
-        server = self.run("mediamtx", f"{port}.yml", port=port)
-        server.url = f"rtsp://127.0.0.1:{port}"
+        server = self.run("mediamtx", f"{port}.yml", port=secure if tls else port)
+        server.url, server.secure_url = f"rtsp://127.0.0.1:{port}", f"rtsps://127.0.0.1:{secure}"
         return server
 
-    def publish(self, clip, *urls, loop=True, options=("-c", "copy")):
+    def publish(self, clip, *urls, loop=True, options=("-c", "copy"), transport="tcp"):
         source = ["-re", "-stream_loop", -loop, "-i", clip]
         outputs = (
-            w for url in urls for w in (*options, "-rtsp_transport", "tcp", "-f", "rtsp", url)
+            w for url in urls for w in (*options, "-rtsp_transport", transport, "-f", "rtsp", url)
         )
         return self.run("ffmpeg", "-v", "error", *source, *outputs)
 
@@ -111,6 +138,8 @@ class Parts:
     def close(self):
         for process in self._started:
             process.kill()
+        for webcam in self._webcams:
+            webcam.close()
 
 
 class Receiver(ThreadingHTTPServer):
