@@ -105,3 +105,13 @@ def test_the_audit_page_shows_whether_the_chain_verifies(bo, store):
     answer = bo.get("/audit/chain", script=True).json
     assert answer["tone"] == "bad"
     assert "record 2 was changed" in answer["text"]
+
+
+def test_the_reports_tables_are_paged_filtered_and_agree(bo, store):
+    for entry in enlist(store, vectors(61), ["Zoë Ball", *(f"Other {n}" for n in range(60))]):
+        raised(store, entry)
+    assert "Rows 1 to 50 of 61" in bo.words("/report")
+    assert "Rows 51 to 61 of 61" in bo.words("/report", **{"entries-page": 2})
+    assert "Zoë Ball" in bo.words("/report", q="zoe").rpartition("None.")[2]
+    assert "is not a month" in bo.words("/report", month="soon")
+    assert len(set(re.findall(r"Other \d+", bo.get("/report/download").text))) == 60

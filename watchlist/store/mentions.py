@@ -4,6 +4,7 @@ import re
 
 from watchlist.errors import EntryError
 from watchlist.store import entries
+from watchlist.store.access import identify
 from watchlist.store.store import Store
 
 _MOST_PEOPLE = 1000  # Each is read from the store, and a filter this wide tells nobody anything.
@@ -25,5 +26,5 @@ def people_meant(store: Store, text: str) -> list[str]:
 
 
 def someone_meant(store: Store, text: str) -> list[str]:
-    """The same, but text that means nobody is an error, which suggests names."""
-    return people_meant(store, text) or [entries.find(store, text).id]
+    """The same, or else an erased person's ref. Anything else is an error that suggests names."""
+    return people_meant(store, text) or identify(store, text)[0]
