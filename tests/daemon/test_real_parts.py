@@ -68,7 +68,7 @@ def test_an_odd_password_works_and_no_password_is_ever_shown(listed, parts, clip
     listed.configure(cameras=cameras)
     daemon = listed.start(env={"PASSWORD": password})
     until(lambda: {alarm["camera"] for alarm in daemon.alarms()} == {"env", "inline"})
-    status = until(lambda: "401" in (text := listed("status").stdout) and text)
+    status = until(lambda: "401" in (text := listed("status", status=1).stdout) and text)
     doctor = listed("doctor", "wrong", status=1)
     shown = [daemon.log(), daemon.get("/metrics")[1], str(daemon.alarms()), status, doctor.stdout]
     assert "hush" not in "".join(shown)

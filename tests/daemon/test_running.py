@@ -13,6 +13,10 @@ from watchlist.store import alarms, outbox
 LASTING = ("id", "person", "ref", "lists", "camera", "time")  # A better view changes the scores.
 
 
+def compared(daemon):
+    return daemon.metric("batch_size_sum", of="faces")
+
+
 def ids(lines):
     return sorted(line["id"] for line in lines)
 
@@ -20,15 +24,15 @@ def ids(lines):
 def test_add_and_remove_reach_a_running_daemon(site, grace, camera):
     site.configure(passage_gap_s=0.5)
     daemon = site.start(camera)
-    until(lambda: daemon.metric("passages_total"))
+    until(lambda: compared(daemon))
     assert daemon.alarms() == []
     site.add("Grace", grace)
     assert until(daemon.alarms)[0]["person"] == "Grace"
     assert "Grace" not in daemon.get("/metrics")[1] + daemon.log()
     site("remove", "Grace", "--yes")
     until(lambda: daemon.metric("list_entries") == 0)
-    raised, passages = daemon.metric("alarms_total"), daemon.metric("passages_total")
-    until(lambda: daemon.metric("passages_total") > passages + 1)
+    raised, faces = daemon.metric("alarms_total"), compared(daemon)
+    until(lambda: compared(daemon) > faces + 2)
     assert daemon.metric("alarms_total") <= raised + 1  # One frame may have been under way.
     assert daemon.stop() == 0
 
@@ -37,7 +41,7 @@ def test_a_second_run_takes_other_ports_and_status_shows_both(site, camera):
     site.configure(metrics={"listen": free_port()}, review={"listen": free_port()})
     daemons = [site.start(camera), site.start(camera)]
     assert [d.get(path)[0] for d in daemons for path in ("/healthz", "/readyz")] == [200] * 4
-    running = until(lambda: (found := site.json("status")[0]["daemons"])[1:] and found)
+    running = until(lambda: (found := site.json("status", status=None)[0]["daemons"])[1:] and found)
     assert {status["review"] for status in running} == {daemon.page for daemon in daemons}
     assert all(daemon.page.startswith("http://127.0.0.1:") for daemon in daemons)
 
@@ -79,7 +83,7 @@ def test_sighup_changes_cameras_and_leaves_the_others_alone(site, camera):
         cameras=[{"name": "kept", "url": dead}, {"name": "new", "url": camera}], far=0.01
     )
     daemon.process.send_signal(signal.SIGHUP)
-    until(lambda: daemon.metric("passages_total", camera="new"))
+    until(lambda: daemon.metric("frames_total", camera="new", fate="analysed"))
     until(lambda: daemon.metric("target_false_alarm_rate") == 0.01)
     assert daemon.metric("camera_state", camera="old") == 0
     assert daemon.log().count("camera kept is down") == 1

@@ -13,15 +13,17 @@ from watchlist.daemon import gauges, http
 from watchlist.daemon.alarms import Alarms
 from watchlist.daemon.analysis import Analysis
 from watchlist.daemon.annotate import Annotator
-from watchlist.daemon.camera import Camera, Offer
+from watchlist.daemon.camera import Camera
 from watchlist.daemon.dispatch import Dispatch
 from watchlist.daemon.fleet import Fleet
 from watchlist.daemon.follower import Follower
 from watchlist.daemon.heartbeat import Heartbeat
 from watchlist.daemon.inbox import Inbox
 from watchlist.daemon.metrics import Metrics
+from watchlist.daemon.offer import Offer
 from watchlist.daemon.plan import CameraPlan
 from watchlist.daemon.recorder import STORING, Recorder
+from watchlist.daemon.vitals import Vitals
 from watchlist.daemon.workers import Workers
 from watchlist.settings import Settings
 from watchlist.store import erasure
@@ -86,7 +88,11 @@ class Components:
 
         self._inbox = Inbox[Offer](encoder.backend.batch)
         camera = partial(
-            Camera, inbox=self._inbox, metrics=metrics, skip_still=not outputs.annotators
+            Camera,
+            inbox=self._inbox,
+            metrics=metrics,
+            skip_still=not outputs.annotators,
+            detector=encoder.detector,
         )
         self._fleet = Fleet(workers, encoder.backend, camera)
         self._heartbeat = Heartbeat(store, self._fleet)
@@ -101,7 +107,7 @@ class Components:
         )
         self._audit("run-start", orders.plans)
 
-    def start(self, metrics_url: str) -> None:
+    def start(self, metrics_url: str, vitals: Vitals) -> None:
         """Start the readers, the pages and the background tasks."""
         store, workers, review = self._store, self._workers, self._settings.review
         backend, listed = self._encoder.backend.name, self._follower.matcher.scope().size
@@ -111,10 +117,11 @@ class Components:
         log.info("%d listed, target false alarm rate %g, on %s", listed, self._orders.far, backend)
         self._recorder.start()
         self._watch(self._orders.plans)
-        workers.attempt(_REPORTING, self._report)
+        report = partial(self._report, vitals)
         workers.attempt(_FOLLOWING, self._follower.follow)
+        workers.attempt(_REPORTING, report)
         workers.repeat(_FOLLOWING, _FOLLOW_EVERY_S, self._follower.follow)
-        workers.repeat(_REPORTING, _REPORT_EVERY_S, self._report)
+        workers.repeat(_REPORTING, _REPORT_EVERY_S, report)
         workers.repeat("erasing what has expired", _TIDY_EVERY_S, partial(erasure.purge, store))
         workers.repeat(
             "counting passages", _TIDY_EVERY_S, partial(self._alarms.footfall.save, store)
@@ -163,11 +170,12 @@ class Components:
         labels = self._follower.labels(alarm.entry) or ()
         return alarm.public(name or self._follower.name(alarm.entry), *labels)
 
-    def _report(self) -> None:
+    def _report(self, vitals: Vitals) -> None:
         facts = {
             "backend": self._encoder.backend.name,
             "far": self._follower.matcher.far,
             "list_version": self._follower.version,
+            "problems": vitals.problems((_FOLLOWING, STORING)),
             "backlog": self._dispatch.backlog(),
         }
         self._heartbeat.publish(facts | self._urls)

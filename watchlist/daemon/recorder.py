@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from queue import Queue
 
 from watchlist.daemon.metrics import Metrics
@@ -59,14 +60,14 @@ class Recorder:
     def submit(self, alarm: Alarm, name: str, face: bytes) -> None:
         """Returns at once, whatever state Redis is in."""
         if self._raised.qsize() < _MOST_IN_MEMORY:
-            self._raised.put((alarm, name, face))
+            self._raised.put((self._mended(alarm), name, face))
         else:
             self._lose(alarm)
 
     def improve(self, alarm: Alarm, face: bytes) -> None:
         """Replace a submitted alarm's score, box and image, once it is stored. Returns at once."""
         if self._raised.qsize() + len(self._improved) < _MOST_IN_MEMORY:
-            self._raised.put((alarm, None, face))
+            self._raised.put((self._mended(alarm), None, face))
 
     def unstored(self) -> int:
         """How many alarms Redis does not have yet."""
@@ -84,6 +85,10 @@ class Recorder:
             log.warning("Redis lacks %s; they follow when it is back", counted(spooled, "alarm"))
         if lost := len(self._in_memory) + max(self._raised.qsize() - 1, 0):
             log.error("neither the disk nor Redis took %s", counted(lost, "alarm"))
+
+    def _mended(self, alarm: Alarm) -> Alarm:
+        """Dated by a clock that leapt back, it would be erased as old when the clock returns."""
+        return replace(alarm, time=self._store.clock.mended(alarm.time))
 
     def _spool_and_announce(self) -> None:
         while item := self._raised.get():

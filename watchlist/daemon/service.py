@@ -63,7 +63,7 @@ class Service:
 
     def run(self, components: Components, read_orders: Callable[[], Orders]) -> list[str]:
         """Watch until the files end or `stop` is called. Returns whatever went wrong."""
-        components.start(self._metrics_url)
+        components.start(self._metrics_url, self._vitals)
         self._vitals.started(VITAL_TASKS)
         try:
             while not (self.stop_asked or self.workers.stopping.is_set()):

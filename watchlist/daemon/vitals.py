@@ -42,8 +42,9 @@ class Vitals:
 
     def not_ready(self) -> list[str]:
         """What keeps an alarm on the current list from reaching a reviewer."""
-        if self._starting:
-            return [self._starting]
+        return [self._starting] if self._starting else self.problems(self._vital_tasks)
+
+    def problems(self, tasks: Collection[str]) -> list[str]:
+        """What is wrong with analysis, and with these tasks."""
         failing = dict(self._workers.failing)
-        failures = [f"{task}: {failing[task]}" for task in self._vital_tasks if task in failing]
-        return self.not_alive() + failures
+        return self.not_alive() + [f"{task}: {failing[task]}" for task in tasks if task in failing]
