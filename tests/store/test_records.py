@@ -8,7 +8,8 @@ import pytest
 
 from tests.support.fakes import alarm, enlist, vectors
 from watchlist.errors import DataError, EntryError
-from watchlist.store import alarms, audit, erasure, keys, outbox
+from watchlist.store import alarms, audit, erasure, keys, outbox, stamps
+from watchlist.store.alarms.layout import IMPROVED
 
 HOUR, DAY = 3600, 86400
 
@@ -92,6 +93,26 @@ def test_erasure_leaves_no_byte_of_the_person(site, store, entry, how, monkeypat
         how,
     ]
     assert audit.verify(store).startswith("3:")
+
+
+def test_an_erased_entrys_id_stays_only_where_it_must(store):
+    (entry,) = enlist(store, vectors(1), ["Zebedee Quux"], ref="C-77", ignore=True, lists=["yard"])
+    stamps.put(store, {entry.id: "digest"})
+    alarms.improve(store, made := raised(store, entry), b"better face")
+    alarms.review(store, made.id, "confirmed", "ann", note="A beard")
+    store.redis.config_set("rdbcompression", "no")
+
+    def holders():
+        return {
+            key.decode()
+            for key in store.redis.scan_iter()
+            if entry.id.encode() in key + store.redis.dump(key)
+        }
+
+    anonymous = {keys.ALARMS, IMPROVED, keys.AUDIT, keys.CHANGES, keys.FACE_EXPIRY}
+    assert len(holders() - anonymous) >= 12
+    erasure.remove(store, entry.id, "ann")
+    assert holders() - anonymous == {keys.FORMER_REFS}
 
 
 TAMPERINGS = {

@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from watchlist.config import Config
+from watchlist.errors import StoreError
 from watchlist.gallery.profile import Profile
+from watchlist.settings import Settings
 from watchlist.store import alarms, audit, entries, erasure, keys, outbox, profiles, users
 from watchlist.store.archive import restore
+from watchlist.store.connection import connect
 
 RELEASED = Path(__file__).parents[1] / "released"
 PRINTED = json.loads((RELEASED / "printed.json").read_bytes())
@@ -68,6 +72,7 @@ def test_it_can_be_searched_reviewed_and_erased(site, opened):
     assert [trace for trace in traces if trace in site.stored_bytes()] == []
 
 
+@pytest.mark.parts
 def test_its_people_are_recognised_under_both_profiles(site, opened, grace, eileen):
     for _ in ("footage", "folder"):
         found = site.json("identify", grace, eileen)
@@ -84,6 +89,17 @@ def test_the_spool_dead_letters_and_passwords_carry_on(site):
     assert [letter.error for letter in outbox.dead_letters(store)] == ["HTTP 410"]
     assert outbox.Outbox(store, "hook", 1).backlog() == 5
     assert users.sign_in(store, "desk", "a long password", "192.0.2.1")
+
+
+def test_a_store_is_not_converted_under_a_running_daemon(site):
+    shutil.copytree(RELEASED / "home", site.home, dirs_exist_ok=True)
+    redis = connect(Config(Settings(), None, site.home, site.home), timeout_s=30)
+    status = {"host": "gate", "pid": 7, "cameras": [], "seen": redis.time()[0] + 3600}
+    redis.hset(keys.DAEMONS, "earlier", json.dumps(status))
+    with pytest.raises(StoreError, match="process 7 on gate"):
+        site.store()
+    redis.hset(keys.DAEMONS, "earlier", json.dumps(status | {"seen": 0}))
+    assert entries.count(site.store()) == 3
 
 
 def test_what_the_release_removed_stays_removed(opened):

@@ -6,10 +6,11 @@ from watchlist.enrol.photo import embed_again
 from watchlist.errors import EntryError
 from watchlist.gallery.profile import Profile
 from watchlist.progress import each
-from watchlist.store import entries, erasure
+from watchlist.store import entries
 from watchlist.store.models import model_of
 from watchlist.store.profiles import favouring, put_encoder
 from watchlist.store.records import Entry, StoredPhoto
+from watchlist.store.scrub import mark, scrub
 from watchlist.store.store import Store, Writes
 from watchlist.vision.encoder import Encoder
 
@@ -35,9 +36,9 @@ def reembed(store: Store, encoder: Encoder, author: str) -> int:
         for entry_id, photos, model in made:
             entries.put_face(pipe, entry_id, photos, model, encoder.fingerprint)
         put_encoder(pipe, encoder.fingerprint, profiles)
-        erasure.mark(pipe)
+        mark(pipe)
         return {"encoder": encoder.fingerprint, "profile": profile.id if space else None}
 
     store.commit(author, "reembed", change)
-    erasure.scrub(store)
+    scrub(store)
     return len(made)

@@ -117,7 +117,8 @@ def _rewrite_files(store: Store, server: Redis) -> None:
     # Work that is under way may have begun before the erasure.
     logs, began = _settled(server)["aof_enabled"], time.time()
     if _has_snapshot(store, server):
-        store.redis.set(keys.SNAPSHOTS, 1)
+        if server is store.redis:
+            server.set(keys.SNAPSHOTS, 1)
         _run(server, server.bgsave, "rdb_last_bgsave_status")
     if logs:
         _run(server, server.bgrewriteaof, "aof_last_bgrewrite_status")
