@@ -66,9 +66,11 @@ class HubFile:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         try:
+            # This fails at once on a hub that is out of reach, which the download retries for 23 s.
+            get_hf_file_metadata(hf_hub_url(self.repository, self.file))
             saved = hf_hub_download(self.repository, self.file, local_dir=target.parent)
         except Exception as error:  # Among them are those of whichever HTTP library it uses.
             raise OSError(_brief(error.__cause__ or error)) from error

@@ -78,6 +78,7 @@ def test_an_empty_list_keeps_its_choice_and_notices_new_weights(own_site, grace,
     assert first not in site("models", "compile").stdout
 
 
+@pytest.mark.parts
 def test_switching_there_and_back_loses_nothing(own_site, grace, clip, tmp_path):
     site, tuned = own_site(), replace(Profile.shipped(), site_shift=0.1)
     site.add("Grace", grace)
