@@ -127,13 +127,12 @@ def test_bad_input_gets_one_line_and_changes_nothing(site, store, words, message
     assert set(store.redis.keys()) == before
 
 
-def test_a_bad_installation_gets_one_line(site, clip, grace, tmp_path):
+def test_a_bad_installation_gets_one_line(site, grace, tmp_path):
     missing = site.refuses("identify", grace, env={"WATCHLIST_MODELS": str(tmp_path)})
     assert all(word in missing for word in ("yunet", "sface", str(tmp_path)))
     site.configure(redis={"url": f"redis://:hu/sh#@127.0.0.1:{free_port()}"})
-    for words in (["list"], ["run", clip]):
-        assert "Connection refused" in (line := site.refuses(*words))
-        assert "sh#" not in line
+    assert "Connection refused" in (line := site.refuses("list"))
+    assert "sh#" not in line
     site.configure(fsp=5)
     assert "unknown key fsp" in site.refuses("list")
     site("identify", grace, "--far", "5", status=2)

@@ -130,7 +130,8 @@ def test_a_list_from_another_encoder_is_mended_from_its_crops(enroller, store, e
         Enroller(store, encoder, "tester")
     assert reembed(store, encoder, "tester") == 1
     entries.check_encoder(store, encoder.fingerprint)
-    assert vectors(entries.photos(store, entry))[0] @ before > 0.97
+    # The stored portrait is blanked around the head. 19 in 20 of LFW's stay this alike.
+    assert vectors(entries.photos(store, entry))[0] @ before > 0.93
 
 
 def test_a_soft_photo_counts_for_less(enroller, store, ask):

@@ -9,7 +9,7 @@ from redis import Redis
 
 from watchlist.config import Config
 from watchlist.errors import EntryError, ModelError
-from watchlist.store import entry_index, keys, stamps
+from watchlist.store import entry_index, keys, stamps, upkeep
 from watchlist.store.records import DEFAULT_LIST, Entry, StoredPhoto
 from watchlist.store.store import Store, announce
 from watchlist.text import folded
@@ -196,6 +196,7 @@ def put_face(
     pipe.hset(keys.vectors(entry), mapping={photo.id: photo.vector for photo in kept})
     pipe.hset(keys.MODELS, entry, model)
     pipe.set(keys.ENCODER, encoder)
+    upkeep.note_photos(pipe, entry, kept)
 
 
 def drop(pipe: Redis, gone: Collection[Entry]) -> None:
@@ -206,6 +207,7 @@ def drop(pipe: Redis, gone: Collection[Entry]) -> None:
     if ids := [entry.id for entry in gone]:
         for key in (keys.ENTRIES, keys.MODELS, stamps.STAMPS):
             pipe.hdel(key, *ids)
+        upkeep.forget(pipe, ids)
         announce(pipe, ids)
 
 
@@ -217,6 +219,7 @@ def reindex(store: Store) -> None:
             pipe.multi()
             for entry in including_expired(store, ids).values():
                 _index(pipe, entry)
+                upkeep.note_photos(pipe, entry.id, photos(store, entry))
 
         store.redis.transaction(index, keys.ENTRIES)
 
