@@ -1,4 +1,5 @@
 import re
+import time
 from datetime import datetime
 from typing import get_args
 
@@ -70,6 +71,12 @@ def test_values_stay_as_typed(load, encoding):
         ("cameras: [{name: a, url: b, hours: [9-5]}]", "cameras.1.hours.1: write hours as"),
         ("cameras: [{name: a, url: b, ignore_zones: [[1, 0, 0, 1]]}]", "this one is empty"),
         ("cameras: [{name: a, url: b, password: hush}]", "a password needs a user"),
+        ("cameras: [{name: a, url: b, rotate: 45}]", "rotate: write 90, 180 or 270"),
+        ("cameras: [{name: a, url: b, aspect: 1600:9}]", "aspect: write the picture's true shape"),
+        ("cameras: [{name: a, url: b, size: 1080p}]", "size: write a size as WIDTHxHEIGHT"),
+        ("timezone: Berlin", "timezone: this system knows no such time zone"),
+        ("timezone: ../../../etc/passwd", "timezone: this system knows no such time zone"),
+        pytest.param("cameras: " + "[" * 700, "nested too deeply", id="deep"),
         ("redis: {url: 'http://:hush@x'}", "redis.url"),
         ("redis:\n  password: 'hush", "line 2"),
         ("redis:\n  password: *hush", "line 2"),
@@ -111,3 +118,27 @@ def test_a_system_install_is_found_unless_a_home_is_named(load, monkeypatch, tmp
 )
 def test_hours(hours, moment, inside):
     assert Hours.model_validate(hours).include(datetime.fromisoformat(moment)) is inside
+
+
+def test_a_cameras_picture_settings_as_people_type_them(load):
+    text = "cameras:\n- name: a\n  url: b\n  aspect: 16:9\n  rotate: -90\n  size: 1280 × 720"
+    (camera,) = load(text).cameras
+    assert (camera.aspect, camera.rotate, camera.size) == (16 / 9, 270, (1280, 720))
+
+
+def test_the_time_zone_sets_local_time_until_it_is_taken_out(load):
+    machine = time.localtime(0)
+    try:
+        load("timezone: Asia/Tokyo")
+        assert datetime.fromtimestamp(0).hour == 9
+    finally:
+        load("")
+    assert time.localtime(0) == machine
+
+
+@pytest.mark.parametrize(("content", "message"), [(b"hush\xe9", "UTF-8"), (None, "No such file")])
+def test_a_password_file_that_cannot_be_read_is_a_config_error(tmp_path, content, message):
+    if content:
+        (tmp_path / "password").write_bytes(content)
+    with pytest.raises(ConfigError, match=f"password: .*{message}"):
+        Secret(file=tmp_path / "password").reveal()

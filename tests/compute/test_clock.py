@@ -1,9 +1,10 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from watchlist.compute.clock import Backlog, Offsets, Sampler
+from watchlist.compute.clock import Backlog, LiveOffsets, Offsets, Sampler
 
 
 @given(st.lists(st.none() | st.integers(-1000, 1000).map(lambda n: n / 10), min_size=1))
@@ -43,3 +44,40 @@ def test_sampling_keeps_its_rate_despite_jitter(source_fps, fps, random):
     sampler, count = Sampler(fps), round(20 * source_fps)
     offsets = [0] + [n / source_fps + random.uniform(-0.004, 0.004) for n in range(1, count)]
     assert abs(sum(map(sampler.takes, offsets)) - min(20 * fps or count, count)) <= 1
+
+
+CLOCKS = {
+    "in milliseconds": lambda t: t / 90,
+    "slow": lambda t: t / 3,
+    "fast": lambda t: t * 10,
+    "jumping ahead": lambda t: t + 30 * (t // 2),
+    "starting again": lambda t: t % 3,
+    "stopped": lambda t: 7,
+    "missing": lambda t: None,
+}
+
+
+@pytest.mark.parametrize("clock", CLOCKS)
+def test_a_streams_offsets_keep_real_time_whatever_its_clock_does(clock):
+    offsets, sampler = LiveOffsets(0.04), Sampler(10)
+    found = [offsets.next(CLOCKS[clock](frame / 25), frame / 25) for frame in range(1500)]
+    assert found[-1] - found[100] == pytest.approx(56, abs=0.2)
+    assert sum(map(sampler.takes, found[100:])) == pytest.approx(560, abs=2)
+
+
+@pytest.mark.parametrize("clock", ["in milliseconds", "jumping ahead", "starting again", "stopped"])
+def test_wrong_timestamps_are_not_taken_for_a_backlog(clock):
+    backlog = Backlog()
+    assert not any(backlog.skips(n / 25, CLOCKS[clock](n / 25), n % 50 == 0) for n in range(1500))
+
+
+def test_true_timestamps_are_kept_through_bursts_and_a_stall():
+    times, offsets = [frame / 25 for frame in range(500)], LiveOffsets(0.04)
+    found = [offsets.next(t + 99, 13 if 9 < t < 13 else (t // 0.3 + 1) * 0.3) for t in times]
+    assert found == pytest.approx(times)
+
+
+@given(st.lists(st.tuples(st.none() | st.floats(-1e6, 1e6), st.floats(0, 1e4)), min_size=1))
+def test_a_streams_offsets_always_increase(frames):
+    offsets = LiveOffsets(0.04)
+    assert all(a < b for a, b in pairwise([offsets.next(*frame) for frame in frames]))
