@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -172,5 +172,5 @@ class Life(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("lives", [3, pytest.param(40, marks=pytest.mark.parts)])
 def test_a_stores_life(tmp_path, clocks, lives):
-    budget = settings(max_examples=lives, stateful_step_count=25)
+    budget = settings(max_examples=lives, stateful_step_count=25, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Life(tmp_path, clocks), settings=budget)
