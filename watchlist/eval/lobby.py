@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from watchlist.arrays import Pixels
 from watchlist.compute.cpu.video import VideoWriter
@@ -137,7 +137,7 @@ def _room() -> Image.Image:
 
 
 def _desk() -> Image.Image:
-    wood = Image.linear_gradient("L").resize((_SIZE[0], _SIZE[1] - _DESK_Y))
-    desk = Image.composite(*(Image.new("RGB", wood.size, c) for c in ("#4a3020", "#9a6c44")), wood)
+    shade = Image.linear_gradient("L").resize((_SIZE[0], _SIZE[1] - _DESK_Y))
+    desk = ImageOps.colorize(shade, "#9a6c44", "#4a3020")
     ImageDraw.Draw(desk).rectangle([0, 0, _SIZE[0], 8], "#c49a6c")
     return desk
