@@ -26,7 +26,7 @@ GOOD_FACE_PX = 48
 # A face's box is about 0.75 as wide as it is high: 0.63 at half the width, and 0.92 at twice.
 _USUAL_FACE, _SQUEEZED_BELOW, _STRETCHED_ABOVE = 0.75, 0.69, 0.86
 # Recorders halve a side of the picture. So the shape of the whole is a second sign.
-_HALF_WIDE_BELOW, _HALF_HIGH_ABOVE = 1.25, 2.0
+_HALF_WIDE_BELOW, _HALF_HIGH_ABOVE = 0.95, 2.0
 _HALF_OF_16_9 = (0.85, 0.92)
 _SHAPES = {"4:3": 4 / 3, "16:9": 16 / 9}
 # Longer than most cameras' time between key frames, and short of what the daemon calls frozen.
@@ -144,8 +144,8 @@ class Checkup:
         if self._plan.source.aspect:
             return None
         face = float(np.median(self._face_shapes)) if self._face_shapes else None
-        if face and self._plan.source.rotate % 180:
-            face, shape = _USUAL_FACE**2 / face, 1 / shape  # As they are before the turn.
+        if self._plan.source.rotate % 180:  # Take both as they are before the turn.
+            face, shape = _USUAL_FACE**2 / face if face else None, 1 / shape
         if face is None:
             return "16:9" if _HALF_OF_16_9[0] < shape < _HALF_OF_16_9[1] else None
         if face < _SQUEEZED_BELOW and shape < _HALF_WIDE_BELOW:
