@@ -46,7 +46,10 @@ def test_with_its_order_given_no_date_is_ambiguous(day, order):
         ("28-06-30", "2028-06-30 or 2030-06-28"),
         ("2020-01-01", "not in the future"),
         ("9999-01-01", "100 years"),
-        *((text, "cannot read") for text in ("6m", "permanent", "June 2028", "31.02.2028", "", "90")),
+        *(
+            (text, "cannot read")
+            for text in ("6m", "permanent", "June 2028", "31.02.2028", "", "90")
+        ),
         ("99999999999d", "cannot read"),
     ],
 )

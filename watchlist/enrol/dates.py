@@ -61,7 +61,7 @@ def read_expiry(text: str, order: DateOrder | None = None, now: datetime | None 
             )
         if moment.year < _FIRST_YEAR:
             raise EntryError(f"the expiry '{text}' is not in the future, nor a recent date")
-        if moment.time() == time.min:
+        if moment.time() == time.min and not moment.tzinfo:  # Spreadsheets add 00:00 to a day.
             moment += timedelta(days=1, seconds=-1)
         return moment.timestamp()
     except (ValueError, OverflowError):

@@ -103,11 +103,7 @@ class Enroller:
 
     def remove_photo(self, entry: Entry, photo_id: str) -> Entry:
         """Erase one photo, and make the template from the rest."""
-        entry = entries.get(self._store, entry.id)
-        if photo_id not in entry.photos:
-            raise entries.NotListedError(
-                f"{entry.name} has no photo {photo_id}, only {', '.join(entry.photos)}"
-            )
+        entries.check_photo(entries.get(self._store, entry.id), photo_id)
         entry = self.update(entry, "remove-photo", dropped=[photo_id])
         erasure.scrub(self._store)
         return entry

@@ -151,7 +151,8 @@ class Sync:
         if not unsure:
             return
         prepare, taken = self._enroller.prepare, set[str]()
-        read = each(lambda item: prepare(item[0].pictures, item[2]), unsure, "Reading photos")
+        progress = "Reading photos" if len(unsure) > 1 else None
+        read = each(lambda item: prepare(item[0].pictures, item[2]), unsure, progress)
         for (listing, state, candidates), prepared in zip(unsure, read, strict=True):
             if any(entry.id in taken for entry in candidates):
                 candidates = [entry for entry in candidates if entry.id not in taken]

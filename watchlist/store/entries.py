@@ -23,6 +23,10 @@ class NotListedError(EntryError):
     """Nobody on the list has this name, id or ref."""
 
 
+class RefTakenError(EntryError):
+    """Someone else has this ref."""
+
+
 def count(store: Store) -> int:
     """How many entries there are."""
     pipe = store.redis.pipeline()
@@ -86,6 +90,15 @@ def get(store: Store, id_or_ref: str) -> Entry:
     raise NotListedError(f"{id_or_ref} is not on the list")
 
 
+def ref_meant(store: Store, id_or_ref: str) -> str:
+    """The ref of the entry with this id, or else the text itself."""
+    if not (entry := by_ids(store, [id_or_ref]).get(id_or_ref)):
+        return id_or_ref
+    if not entry.ref:
+        raise EntryError(f"{entry.name} has no ref; give them one first")
+    return entry.ref
+
+
 def find(store: Store, text: str) -> Entry:
     """The one entry that an operator means by a name, id or ref."""
     found = by_ids(store, [folded(text)])
@@ -130,6 +143,12 @@ def list_names(store: Store) -> list[str]:
     return entry_index.list_names(store.redis)
 
 
+def ids_on(store: Store, name: str) -> list[str]:
+    """The ids of everyone on a list."""
+    pages = entry_index.pages(store.redis, entry_index.ON_LIST, f"{name}\0")
+    return [id_ for page in pages for id_ in page]
+
+
 def watched_lists(config: Config) -> set[str]:
     """The lists that the configured cameras name."""
     return {folded(name) for camera in config.settings.cameras for name in camera.lists}
@@ -154,6 +173,14 @@ def photos(store: Store, entry: Entry) -> list[StoredPhoto]:
         .execute()
     )
     return [StoredPhoto(*row) for row in zip(entry.photos, jpegs, vectors, strict=True) if row[1]]
+
+
+def check_photo(entry: Entry, photo_id: str) -> None:
+    """Refuse an id that is not of one of the entry's photos."""
+    if photo_id not in entry.photos:
+        raise NotListedError(
+            f"{entry.name} has no photo {photo_id}, only {', '.join(entry.photos)}"
+        )
 
 
 def photo_jpeg(store: Store, entry_id: str, photo_id: str) -> bytes | None:
@@ -242,7 +269,7 @@ def _unindex(pipe: Redis, entry: Entry) -> None:
 def check_ref(store: Store, entry: Entry) -> None:
     """Refuse a ref that someone else has."""
     if entry.ref and (holder := by_ref(store, entry.ref)) and holder.id != entry.id:
-        raise EntryError(f"the ref {entry.ref} belongs to {holder.name}")
+        raise RefTakenError(f"the ref {entry.ref} belongs to {holder.name}")
 
 
 def revise(store: Store, pipe: Redis, old: Entry, changes: Mapping[str, Any]) -> dict[str, Any]:

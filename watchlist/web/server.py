@@ -1,7 +1,8 @@
 """Everything that the review address serves."""
 
+from collections.abc import Iterable
 from functools import cache
-from wsgiref.types import WSGIApplication
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from watchlist.config import Config
 from watchlist.store.store import Store
@@ -9,12 +10,22 @@ from watchlist.vision.encoder import Encoder
 
 
 def application(store: Store, config: Config, encoder: Encoder) -> WSGIApplication:
-    """The pages, loaded when someone first asks for them so that start-up stays quick."""
+    """The pages and the API, each loaded when first asked for so that start-up stays quick."""
 
     @cache
-    def load() -> WSGIApplication:
+    def pages() -> WSGIApplication:
         from watchlist.web.app import create_app
 
         return create_app(store, config, encoder)
 
-    return lambda environ, start_response: load()(environ, start_response)
+    @cache
+    def api() -> WSGIApplication:
+        from watchlist.web.api.app import create_api
+
+        return create_api(store, config, encoder)
+
+    def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        app = api() if environ["PATH_INFO"].startswith("/api/") else pages()
+        return app(environ, start_response)
+
+    return dispatch

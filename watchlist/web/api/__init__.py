@@ -1,0 +1,1 @@
+"""The HTTP API: the list, alarms and camera health for other programs."""
