@@ -98,6 +98,11 @@ def faults(bench):
     def restart():
         rig.daemon = rig.site.start()
 
+    def restart_without_redis():
+        rig.daemon.stop()
+        redis.kill()
+        restart()
+
     def receiver(status):
         return lambda: setattr(rig.receiver, "status", status)
 
@@ -110,7 +115,9 @@ def faults(bench):
     rig.trial("Redis killed", redis.kill, redis.start)
     rig.trial("Redis stalled", send(redis, "SIGSTOP"), send(redis, "SIGCONT"))
     rig.trial("Daemon killed", lambda: rig.daemon.process.kill(), restart)
+    rig.trial("Redis away at the start", restart_without_redis, redis.start)
     rig.trial("Receiver failing", receiver(503), receiver(200))
+    rig.trial("Receiver answering 404", receiver(404), receiver(200))
     rig.trial("Receiver hanging", rig.receiver.open.clear, rig.receiver.open.set)
     send(rig.server, "SIGSTOP")()
     time.sleep(1)

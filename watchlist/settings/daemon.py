@@ -82,6 +82,3 @@ class Delivery(Section):
     def receivers(self) -> tuple[Webhook | Mqtt, ...]:
         """All of them."""
         return (*self.webhooks, self.mqtt) if self.mqtt else self.webhooks
-
-
-Metrics, Review = MetricsSettings, ReviewSettings
