@@ -37,7 +37,7 @@ def fill(store):
 
 
 def pages(bench):
-    """Milliseconds for the first request, and the median of nine more: waited, and CPU with Redis's."""
+    """Milliseconds for a first request, and the median of nine more. CPU includes Redis's."""
     site = bench.site()
     entry, alarm = fill(store := site.store())
     add_login(store, "bo", "admin")
@@ -54,6 +54,8 @@ def pages(bench):
         assert visitor.get(path).status_code == 200
         return [1000 * (end - start) for start, end in zip(before, clocks(), strict=True)]
 
+    # An admin's first request sets the audit log's index building, and this waits for it.
+    row("Audit, as the very first page", f"{timed('/audit')[0]:.0f} waited")
     row("Page", "First, waited", "Waited", "CPU")
     for name, path in {
         "Alarms to check": "/",

@@ -5,12 +5,13 @@ import threading
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from watchlist.errors import DataError
 from watchlist.store import audit, keys
 from watchlist.store.audit import AuditRecord
-from watchlist.store.store import Store
+from watchlist.store.store import Store, Unavailable
 from watchlist.text import folded
 
 
@@ -29,7 +30,7 @@ class AuditIndex:
     """Lives in memory. The first search reads the whole log, and later ones only what is new."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.Lock()
+        self._store, self._lock, self._warmed = store, threading.Lock(), False
         self._clear()
 
     def _clear(self) -> None:
@@ -38,6 +39,17 @@ class AuditIndex:
         self._by_entry: dict[str, list[int]] = defaultdict(list)
         self._by_author: dict[str, list[int]] = defaultdict(list)
         self._by_action: dict[str, list[int]] = defaultdict(list)
+
+    def warm(self) -> None:
+        """Read the log in the background, once, so that the first search need not wait for it."""
+
+        def read() -> None:
+            with suppress(Unavailable, DataError):  # The search itself will report it.
+                self.places(AuditFilter())
+
+        if not self._warmed:
+            self._warmed = True
+            threading.Thread(target=read, name="indexing the audit log", daemon=True).start()
 
     def _catch_up(self) -> None:
         known = len(self._times)

@@ -73,7 +73,10 @@ def readable(
 
 
 def _what(record: AuditRecord) -> str:
-    details = [_detail(key, value) for key, value in record.items() if key not in _UNSAID]
+    facts = {key: value for key, value in record.items() if key not in _UNSAID}
+    if record["action"] == "add" and not record.get("ignore"):
+        facts.pop("ignore", None)
+    details = [_detail(key, value) for key, value in facts.items()]
     said = "; ".join(filter(None, details))
     return f"{_phrase(record)}: {said}" if said else _phrase(record)
 

@@ -2,7 +2,7 @@
 
 from flask import Flask, g, request
 from flask_wtf.csrf import CSRFError, CSRFProtect
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 from werkzeug.wrappers import Response
 
 from watchlist.config import Config
@@ -66,6 +66,8 @@ def _explain(error: Exception) -> Response:
     if isinstance(error, RequestEntityTooLarge):
         limit = f"Photos sent together may come to {_UPLOAD_BYTES // 1_000_000} MB."
         return problem(f"That is too large, so nothing was saved. {limit}", 413)
+    if isinstance(error, NotFound) and request.endpoint is None:
+        return problem("There is no page at this address.", 404)
     if isinstance(error, HTTPException):
         return problem(error.description or "", error.code or 500)
     return problem(wording.sentence(error), 404 if isinstance(error, NotListedError) else 422)

@@ -23,6 +23,12 @@ pages = Blueprint("oversight", __name__)
 pages.before_request(require_admin)
 
 
+@pages.before_app_request
+def _prepare_for_admin() -> None:
+    if g.user and g.user.role == "admin":
+        g.audit_index.warm()
+
+
 def _report() -> Report:
     query = request.args
     first, last = query.get("from"), query.get("to")

@@ -3,11 +3,9 @@
 from watchlist.store.alarms.deciding import MAX_NOTE, ReviewError, review
 from watchlist.store.alarms.erasing import drop, drop_faces, forget, older_than
 from watchlist.store.alarms.reading import (
-    Message,
     arrived,
     bookmark,
     by_ids,
-    cases,
     face,
     faces,
     follow,
@@ -22,13 +20,11 @@ __all__ = [
     "MAX_NOTE",
     "Filter",
     "Found",
-    "Message",
     "ReviewError",
     "StateFilter",
     "arrived",
     "bookmark",
     "by_ids",
-    "cases",
     "drain_spool",
     "drop",
     "drop_faces",

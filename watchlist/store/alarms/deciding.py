@@ -7,6 +7,7 @@ from typing import Any
 from redis import Redis
 
 from watchlist.errors import EntryError
+from watchlist.settings.daemon import EventKind
 from watchlist.settings.store import Retention
 from watchlist.store import keys, outbox
 from watchlist.store.alarms import ledger
@@ -73,9 +74,7 @@ def review(
         )
         put_review(pipe, store.retention, case.alarm, after)
         if after.decided:
-            kind: outbox.EventKind = (
-                "alarm.confirmed" if verdict == "confirmed" else "alarm.rejected"
-            )
+            kind: EventKind = "alarm.confirmed" if verdict == "confirmed" else "alarm.rejected"
             outbox.publish(pipe, kind, alarm=alarm_id)
         details = {"alarm": alarm_id, "entry": case.alarm.entry, "verdict": verdict}
         return details | {"before": before.votes[-1].state} if correct else details

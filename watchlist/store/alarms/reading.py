@@ -16,12 +16,26 @@ PAGE = 2000
 
 Message = tuple[bytes, dict[bytes, bytes]]
 
+# In the server, since a command for each alarm costs the client several times as much.
+_BY_IDS = """
+local found = {}
+for _, id in ipairs(ARGV) do
+  local place = redis.call('HGET', KEYS[1], id)
+  local message = place and redis.call('XRANGE', KEYS[2], place, place)[1]
+  if message then found[#found + 1] = message[2][2] end
+end
+return found
+"""
 
-def cases(store: Store, messages: Sequence[Message]) -> list[Case]:
-    """Messages from the alarm stream, as they stand now."""
-    if not messages:
+
+def _cases(store: Store, messages: Sequence[Message]) -> list[Case]:
+    return _joined(store, [fields[b"alarm"] for _, fields in messages])
+
+
+def _joined(store: Store, as_raised: Sequence[bytes]) -> list[Case]:
+    if not as_raised:
         return []
-    raised = [Alarm.load(fields[b"alarm"]) for _, fields in messages]
+    raised = [Alarm.load(stored) for stored in as_raised]
     ids = [alarm.id for alarm in raised]
     listed = entries.by_ids(store, list({alarm.entry for alarm in raised}))
     members = [member(alarm) for alarm in raised]
@@ -45,7 +59,7 @@ def history(store: Store) -> Iterator[Case]:
     """Every alarm, in the order stored."""
     after = b"-"
     while page := store.redis.xrange(keys.ALARMS, after, b"+", PAGE):
-        yield from cases(store, page)
+        yield from _cases(store, page)
         after = b"(" + page[-1][0]
 
 
@@ -57,7 +71,7 @@ def bookmark(store: Store) -> str:
 
 def arrived(store: Store, after: str, most: int) -> list[Case]:
     """The alarms stored last since a `bookmark`, newest first."""
-    return cases(store, store.redis.xrevrange(keys.ALARMS, "+", f"({after}", most))
+    return _cases(store, store.redis.xrevrange(keys.ALARMS, "+", f"({after}", most))
 
 
 def follow(store: Store) -> Iterator[Case]:
@@ -65,16 +79,13 @@ def follow(store: Store) -> Iterator[Case]:
     after = bookmark(store)
     while True:
         for _, page in store.redis.xread({keys.ALARMS: after}, count=PAGE, block=1000):
-            yield from cases(store, page)
+            yield from _cases(store, page)
             after = page[-1][0]
 
 
 def by_ids(store: Store, ids: Sequence[str | bytes]) -> list[Case]:
     """Those of the alarms that exist, in the order asked for."""
-    pipe = store.redis.pipeline(transaction=False)
-    for place in filter(None, store.redis.hmget(keys.ALARM_INDEX, ids) if ids else []):
-        pipe.xrange(keys.ALARMS, place, place)
-    return cases(store, [message for found in pipe.execute() for message in found])
+    return _joined(store, store.redis.eval(_BY_IDS, 2, keys.ALARM_INDEX, keys.ALARMS, *ids))
 
 
 def _confirmed_by(store: Store, reviewer: str | None) -> set[bytes]:
