@@ -116,7 +116,7 @@ def test_a_double_tap_decides_one_alarm_and_nothing_moves(page, open_desk, site,
     assert [state_of(store, each) for each in made] == ["pending", "confirmed", "pending"]
     assert places(page) == before
 
-    card(page, "Ben").get_by_text("Correct", exact=True).tap()
+    card(page, "Ben").get_by_text("Change", exact=True).tap()
     card(page, "Ben").get_by_label("Note").fill("A slip")
     button(page, "Ben", "Change to rejected").tap()
     expect(card(page, "Ben")).to_contain_text("Rejected by ann")

@@ -25,22 +25,22 @@ def new_id() -> str:
     return secrets.token_hex(8)
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
 class Record:
     """Stored as a JSON object of its fields, which Pydantic writes and checks."""
 
+    @classmethod
+    @cache
+    def _adapter(cls) -> TypeAdapter[Any]:
+        return TypeAdapter(cls)
+
     def dump(self) -> str:
         """The stored form."""
-        return _adapter(type(self)).dump_json(self).decode()
+        return self._adapter().dump_json(self).decode()
 
     @classmethod
     def load(cls, stored: bytes) -> Self:
         """The reverse of `dump`."""
-        record: Self = _adapter(cls).validate_json(stored)
+        record: Self = cls._adapter().validate_json(stored)
         return record
 
 
