@@ -28,7 +28,8 @@ _OVERLAY_SHARE = 0.03
 _NEW_SHARE = 0.25
 # Flat areas, such as privacy masks and black bars, never change and so do not count.
 _FLAT_RANGE = 2
-_PICTURES_REMEMBERED = 60
+# Enough for a camera that cycles through its last few buffers.
+_PICTURES_REMEMBERED = 4
 
 
 class Verdict(NamedTuple):
