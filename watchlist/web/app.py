@@ -32,9 +32,7 @@ def create_app(store: Store, config: Config, encoder: Encoder | None = None) -> 
         SESSION_COOKIE_NAME="watchlist",
         # Not Strict, which would ask for the password at each link to an alarm from another site.
         SESSION_COOKIE_SAMESITE="Lax",
-        SESSION_COOKIE_SECURE=config
-        if isinstance(config, bool)
-        else config.settings.review.behind_https_proxy,
+        SESSION_COOKIE_SECURE=config.settings.review.behind_https_proxy,
         WTF_CSRF_TIME_LIMIT=None,
         MAX_CONTENT_LENGTH=_FORM_BYTES,
     )
