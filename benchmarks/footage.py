@@ -10,7 +10,7 @@ WALKERS = (0, 1)
 
 # As cameras encode: no B-frames, and a key frame every 2 s.
 _CAMERA = ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0, "-g", 2 * FPS, "-sc_threshold", 0]
-_MAIN_AND_SUB_RATES = ["-b:v:0", "4M", "-b:v:1", "400k"]
+_MAIN_RATE, _SUB_RATE = "4M", "400k"
 _SENSOR_NOISE = "noise=c0s=4:c0f=t"
 _RETIMED = f"setpts=N/{FPS}/TB,fps={FPS}"
 _THERE_AND_BACK = "split[there][turn];[turn]reverse[back];[there][back]concat"
@@ -38,8 +38,16 @@ def piece(bench, name):
         "split[main][copy];[copy]scale=640:360[sub]"
     )
     streams = ["-filter_complex", graph, "-map", "[main]", "-map", "[sub]", "-t", PIECE_S]
-    words = ["-t", 9, "-i", bench.crowd, *streams, *_CAMERA, *_MAIN_AND_SUB_RATES]
+    rates = ["-b:v:0", _MAIN_RATE, "-b:v:1", _SUB_RATE]
+    words = ["-t", 9, "-i", bench.crowd, *streams, *_CAMERA, *rates]
     return ffmpeg(bench.folder / f"{name}.mp4", *words)
+
+
+def renewed(clip, seed):
+    """A piece with new noise in its sub-stream. One that repeats exactly is taken for frozen."""
+    noise = ["-filter:v:1", f"{_SENSOR_NOISE}:c0_seed={seed}", "-b:v:1", _SUB_RATE]
+    target = clip.with_stem(f"{clip.stem}-noise-{seed}")
+    return ffmpeg(target, "-i", clip, "-map", 0, *_CAMERA, "-c:v:0", "copy", *noise)
 
 
 def walk(bench, width, height):

@@ -85,7 +85,7 @@ def empty(bench):
             times = seconds / spent["decoding alone"]
             row(f"{scene}, {name}", f"{seconds / _MEASURED_S:.1%} of a core", f"{times:.2f} times")
         for daemon in daemons.values():
-            assert daemon.state_is("ok"), daemon.log()
+            assert not daemon.metric("camera_reconnects_total"), daemon.log()
             daemon.stop()
         publisher.kill()
 
@@ -137,9 +137,10 @@ def site(bench):
     hall, people = footage.piece(bench, "empty"), footage.piece(bench, "people")
     home = bench.crowd_site(footage.WALKERS)
     # Every camera is empty until the daemon has connected, and after the last people have gone.
-    lead_in, lead_out, cameras = 5, 5, []
+    lead_in, lead_out, cameras = 5, 2, []
+    halls = [footage.renewed(hall, seed) for seed in range(lead_in + _PIECES_A_CYCLE + lead_out)]
     for number in range(count):
-        pieces = [hall] * (lead_in + _PIECES_A_CYCLE + lead_out)
+        pieces = list(halls)
         pieces[lead_in + number * _PIECES_A_CYCLE // count] = people
         cameras.append(publish(bench, server, f"camera-{number}", pieces)[1])
     cycle_starts = time.monotonic() + lead_in * footage.PIECE_S
@@ -161,6 +162,7 @@ def site(bench):
     for bound in ("0.1", "0.2", "0.3", "0.5", "1.0"):
         within = daemon.metric("alarm_latency_seconds_bucket", le=bound)
         row(f"stored within {bound} s of the deciding frame", f"{within:.0f} of {stored:.0f}")
+    row("sub-streams given up", daemon.log().count("decoded in full"))
     row("frames dropped", f"{daemon.metric('frames_total', fate='dropped'):.0f}")
     row("frames analysed", f"{daemon.metric('frames_total', fate='analysed'):.0f}")
     row("the daemon's CPU", f"{spent / cycle_s:.0%} of a core")

@@ -14,6 +14,8 @@ _CHANGED_LEVELS = 10
 _CHANGED_PIXELS_IN_CELL = 2
 # Exposure is estimated for this many bands of grey. With more, too few pixels fall in each.
 _BANDS = 32
+# Noise spreads one move of exposure over about this many levels.
+_SAME_MOVE_LEVELS = 7
 # Exposure moves the glow around a blown-out window or lamp in a way that no tone curve gives. It
 # reaches a few thumbnail pixels from what is at least this bright; video's white is 235.
 _BLOWN_LEVEL, _GLOW_PX = 228, 3
@@ -74,13 +76,12 @@ def _cells(difference: cv2.typing.MatLike) -> Bools:
 def _exposed_like(known: Thumbnail, picture: Thumbnail) -> Thumbnail:
     """`known` through the tone curve that best gives `picture`: gain, gamma and clipping alike.
 
-    Each band of grey moves as its median pixel did, so that a person in view does not bend it.
+    Each band of grey moves as its pixels most often did, so that people and screens do not bend it.
     """
     # 128 stands for no change.
     moved = cv2.addWeighted(picture, 1, known, -1, 128)
     counts = cv2.calcHist([known, moved], [0, 1], None, [_BANDS, 256], [0, 256, 0, 256])
-    running = counts.cumsum(axis=1)
-    bands = np.flatnonzero(running[:, -1])
-    medians = (running[bands] >= running[bands, -1:] / 2).argmax(axis=1) - 128
-    curve = _LEVELS + np.interp(_LEVELS, (bands + 0.5) * 256 / _BANDS, medians)
+    bands = np.flatnonzero(counts.any(axis=1))
+    commonest = cv2.GaussianBlur(counts, (_SAME_MOVE_LEVELS, 1), 0)[bands].argmax(axis=1) - 128
+    curve = _LEVELS + np.interp(_LEVELS, (bands + 0.5) * 256 / _BANDS, commonest)
     return np.asarray(cv2.LUT(known, curve.round().clip(0, 255).astype(np.uint8)), np.uint8)
