@@ -53,7 +53,7 @@ def installed(request, site, tmp_path, monkeypatch):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True)
     python = tmp_path / "venv/bin/python"
     if "git" in request.param:
-        wanted = [f"watchlist[demo] @ git+{ROOT.as_uri()}"]
+        wanted = [f"watchlist[demo] @ git+file://localhost{ROOT}"]
     else:
         pip(sys.executable, "wheel", "--no-deps", ROOT)
         wanted = [f"{next(tmp_path.glob('watchlist-*.whl'))}[demo]"]
