@@ -3,8 +3,6 @@
 Each index is a sorted set whose members end in NUL and the entry's id. No label can hold a NUL.
 """
 
-import heapq
-import re
 from collections.abc import Collection, Iterator
 
 from redis import Redis
@@ -17,9 +15,9 @@ REFS = "watchlist:refs"  # Ref, id.
 ON_LIST = "watchlist:on-list"  # List name, folded name, id.
 TEXTS = "watchlist:texts"  # Name, ref and reason without accents, id.
 
-_PAGE = 2000
-# Members that one ZSCAN looks at. More would keep the server from storing an alarm for longer.
-_SCAN = 20_000
+# Members in one reply. More would keep the server from storing an alarm for longer.
+_PAGE = 5000
+_ID_BYTES = 16
 
 
 def members(entry: Entry) -> Iterator[tuple[str, str]]:
@@ -36,11 +34,15 @@ def members(entry: Entry) -> Iterator[tuple[str, str]]:
         yield REFS, f"{entry.ref}\0{entry.id}"
 
 
-def pages(redis: Redis, index: str, prefix: str) -> Iterator[list[str]]:
+def pages(redis: Redis, key: str, prefix: str) -> Iterator[list[str]]:
     """The ids of the members that start so, in order, some thousands at a time."""
+    return (list(map(_id, page)) for page in _member_pages(redis, key, prefix))
+
+
+def _member_pages(redis: Redis, key: str, prefix: str) -> Iterator[list[bytes]]:
     first, last = _range(prefix)
-    while page := redis.zrangebylex(index, first, last, 0, _PAGE):
-        yield [_id(member) for member in page]
+    while page := redis.zrangebylex(key, first, last, 0, _PAGE):
+        yield page
         if len(page) < _PAGE:
             return
         first = b"(" + page[-1]
@@ -62,36 +64,30 @@ def all_names(redis: Redis) -> dict[str, str]:
 
 
 def search(
-    redis: Redis, text: str, on: str | None, hidden: Collection[Entry], start: int, count: int
+    redis: Redis, text: str, on: str | None, hidden: Collection[str], start: int, count: int
 ) -> tuple[list[str], int]:
-    """A page of the ids that match, in name order, and how many match in all."""
-    skipped = {member.encode() for entry in hidden for _, member in members(entry)}
-    index, prefix = (ON_LIST, f"{on}\0") if on else (keys.NAMES, "")
-    if words := unaccented(text).encode().split():
-        found = _holding(redis, words) - skipped
-        if on:
-            listed = set(map(_id, redis.zrangebylex(index, *_range(prefix))))
-            found = {member for member in found if _id(member) in listed}
-    elif skipped:
-        found = set(redis.zrangebylex(index, *_range(prefix))) - skipped
-    else:
-        page = redis.zrangebylex(index, *_range(prefix), start, count)
-        return [_id(member) for member in page], redis.zlexcount(index, *_range(prefix))
-    return [_id(member) for member in heapq.nsmallest(start + count, found)[start:]], len(found)
+    """A page of the ids that match and are not `hidden`, in name order, and how many there are."""
+    key, prefix = (ON_LIST, f"{on}\0") if on else (keys.NAMES, "")
+    words = unaccented(text).encode().split()
+    if not (words or hidden):
+        page = redis.zrangebylex(key, *_range(prefix), start, count)
+        return list(map(_id, page)), redis.zlexcount(key, *_range(prefix))
+    found = _holding(redis, TEXTS, "", words) if words else _holding(redis, key, prefix, [])
+    if words and on:
+        on_list = {member[-_ID_BYTES:] for member in _holding(redis, key, prefix, [])}
+        found = [member for member in found if member[-_ID_BYTES:] in on_list]
+    if skipped := {id_.encode() for id_ in hidden}:
+        found = [member for member in found if member[-_ID_BYTES:] not in skipped]
+    return list(map(_id, found[start : start + count])), len(found)
 
 
-def _holding(redis: Redis, words: list[bytes]) -> set[bytes]:
-    """The members of `TEXTS` that hold every word. The server picks by the longest."""
-    *others, longest = sorted(words, key=len)
-    # The NUL keeps a word from being found in the id.
-    pattern = b"*" + re.sub(rb"[][*?\\]", rb"\\\g<0>", longest) + b"*\0*"
-    found: set[bytes] = set()
-    cursor = None
-    while cursor != 0:
-        cursor, page = redis.zscan(TEXTS, cursor or 0, pattern, _SCAN)
-        found.update(member for member, _ in page)
-    for word in others:
-        found = {member for member in found if word in member.rpartition(b"\0")[0]}
+def _holding(redis: Redis, key: str, prefix: str, words: list[bytes]) -> list[bytes]:
+    """The members that hold every word before their id. Redis's own matching is slower."""
+    found = []
+    for page in _member_pages(redis, key, prefix):
+        for word in words:
+            page = [member for member in page if member.find(word, 0, -_ID_BYTES) >= 0]
+        found += page
     return found
 
 
@@ -101,4 +97,4 @@ def _range(prefix: str) -> tuple[bytes, bytes]:
 
 
 def _id(member: bytes) -> str:
-    return member.rpartition(b"\0")[2].decode()
+    return member[-_ID_BYTES:].decode()

@@ -3,7 +3,7 @@
 import re
 
 from flask import Response, abort, g
-from flask_openapi import APIBlueprint
+from flask_openapi.blueprint import APIBlueprint
 
 from watchlist.store import alarms, daemons, entries
 from watchlist.store.records import Case

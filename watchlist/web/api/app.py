@@ -3,7 +3,7 @@
 from typing import Any
 
 from flask import Response, g, jsonify
-from flask_openapi import Info, OpenAPI
+from flask_openapi.openapi import OpenAPI
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
@@ -42,7 +42,7 @@ def create_api(store: Store, config: Config, encoder: Encoder) -> OpenAPI:
     """Serves JSON and JPEG only: no page, and no cookie."""
     app = OpenAPI(
         __name__,
-        info=Info(title="watchlist", version="1"),
+        info={"title": "watchlist", "version": "1"},
         security_schemes={"token": {"type": "http", "scheme": "bearer"}},
         validation_error_model=Problem,
         validation_error_callback=_invalid,

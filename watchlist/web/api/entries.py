@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from flask import Response, g
-from flask_openapi import APIBlueprint
+from flask_openapi.blueprint import APIBlueprint
 
 from watchlist.enrol.enroller import Enroller
 from watchlist.enrol.request import Picture, details, label, new_request
