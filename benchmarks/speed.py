@@ -62,7 +62,7 @@ def lists(bench):
         row(f"{size:,}: list", cost(site, "list", "--json"))
         row(f"{size:,}: remove", cost(site, "remove", "Grace", "--yes"))
     started = time.perf_counter()
-    fakes.PROFILE.space.weibulls(fakes.vectors(100_000))
+    fakes.PROFILE.space.lambdas(fakes.vectors(100_000))
     row("fitting 100,000 templates", f"{time.perf_counter() - started:.1f} s")
 
 

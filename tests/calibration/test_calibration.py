@@ -1,65 +1,131 @@
+"""Fitting and checking, on made-up people whose groups differ in how alike they are."""
+
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.support.fakes import PROFILE, vectors
 from watchlist.arrays import unit
-from watchlist.calibration.dataset import Dataset, Stills
-from watchlist.calibration.fit import Sample, fit_profile, held_out
-from watchlist.calibration.footage import Passage, calibrate_site
-from watchlist.calibration.probes import Probes
-from watchlist.calibration.rates import check
+from watchlist.calibration import gate
+from watchlist.calibration.appearances import Views
+from watchlist.calibration.crowd import Crowd
+from watchlist.calibration.fit import fit_profile
+from watchlist.calibration.footage import Visit, calibrate_site
+from watchlist.calibration.rates import Rates, measure
+from watchlist.calibration.sample import MIN_GROUP, Sample
 from watchlist.errors import DataError
+from watchlist.gallery.profile import Profile
+from watchlist.store.profiles import active_profile
 
-PEOPLE = 1500
+PEOPLE = 1200
+EVERYONE = np.arange(PEOPLE)
+HELD, NARROW = EVERYONE % 3 == 0, EVERYONE % 4 == 0
 
 
-def views(people, seed, noise=0.5):
+def seen(people, seed, noise=0.5):
     return unit(people + noise * vectors(len(people), seed))
 
 
-def made_up(people):
-    """One photo of each person, and a passage of four looks."""
-    everyone = np.arange(len(people))
-    paths = [Path(f"{n}/1.jpg") for n in everyone]
-    data = Dataset([str(n) for n in everyone], paths, everyone, np.zeros_like(everyone))
-    photos = views(people, 1)
-    passages = Probes(
-        everyone,
-        views(people.repeat(4, axis=0), 2, noise=1),
-        everyone.repeat(4),
-        np.zeros(4 * len(people), bool),
-    )
-    probes = {"stills": Probes(everyone, photos, everyone, everyone < 0), "passages": passages}
-    return Sample(data, Stills(photos, photos, np.zeros((len(people), 4))), probes, passages, "e")
-
-
-def test_the_rate_holds_on_unseen_people_and_repeated_looks_cost_a_higher_threshold():
-    sample = made_up(vectors(PEOPLE))
-    held = held_out(sample.data)
-    profile = fit_profile(sample, ~held)
-    rates = [r for r in check(sample, [(profile, held)]) if r.target / r.list_size >= 1e-3]
-    assert len(rates) == 6
-    assert all(0.4 < rate.realised / rate.target < 1.3 for rate in rates)
-    assert profile.threshold("passages", 0.01, 10) > profile.threshold("stills", 0.01, 10) + 0.5
-
-
-def test_held_out_people_and_double_identities_do_not_reach_the_profile():
+def population():
+    """A quarter of them differ in only half of the dimensions, so they resemble each other more."""
     people = vectors(PEOPLE)
-    held = held_out(made_up(people).data)
-    profile = fit_profile(made_up(people), ~held)
-    people[held] = vectors(held.sum(), 7)
-    assert fit_profile(made_up(people), ~held).id == profile.id
-    people[:50] = people[50:100]
-    doubled = fit_profile(made_up(people), ~held).threshold("stills", 0.01, 600)
-    assert doubled == pytest.approx(profile.threshold("stills", 0.01, 600), abs=1)
+    people[NARROW, 64:] = 0
+    return unit(people)
+
+
+def made_up(people, repeats=()):
+    """Two photos of each person, and a passage of four views."""
+    owner = EVERYONE.repeat(4)
+    views = Views(
+        EVERYONE,
+        np.full(PEOPLE, 56),
+        owner,
+        track=owner,
+        frame=np.arange(len(owner)),
+        quality=np.ones(len(owner)),
+        glimpsed=owner < 0,
+        embeddings=seen(people[owner], 3, noise=0.8),
+    )
+    groups = np.where(NARROW, "narrow", "wide").astype(object)
+    photos = {1: seen(people, 1)}, seen(people, 2)
+    repeats = np.array(repeats, int).reshape(-1, 2)
+    return Sample(
+        PROFILE.encoder, EVERYONE, HELD, np.full(PEOPLE, 2), *photos, views, groups, repeats
+    )
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return made_up(population())
+
+
+@pytest.fixture(scope="module")
+def profile(sample):
+    return fit_profile(sample, ~HELD)
+
+
+def times_target(rates, **wanted):
+    return [r.realised / r.target for r in rates if wanted.items() <= vars(r).items()]
+
+
+def test_the_worst_group_sets_the_threshold_and_meets_the_target(sample, profile):
+    rates = measure(profile, sample, HELD)
+    narrow, wide = (
+        times_target(rates, group=g, target=0.01, list_size=1) for g in ("narrow", "wide")
+    )
+    assert len(narrow) == len(wide) == profile.groups == 2
+    assert all(0.5 < times < 1.2 for times in narrow)
+    assert max(wide) < 0.4
+    assert all(0 <= r.interval[0] <= r.realised <= r.interval[1] <= 1 for r in rates)
+    assert min(r.found for r in rates) > 0.9
+    assert gate.shortfall(rates) is None
+
+
+def test_a_profile_that_one_group_breaks_is_not_activated(sample, profile, store):
+    blind = fit_profile(sample, ~HELD & ~NARROW)
+    rates = measure(blind, sample, HELD)
+    assert "narrow" in str(gate.shortfall(rates))
+    assert not gate.admit(store, blind, rates, "tester")
+    assert not gate.admit(store, profile, Rates([], [], []), "tester")
+    assert active_profile(store).id == PROFILE.id
+    assert gate.admit(store, profile, measure(profile, sample, HELD), "tester")
+    assert active_profile(store).id == profile.id
+
+
+def test_held_out_people_and_known_repeats_do_not_reach_the_profile(profile):
+    people = population()
+    people[HELD] = vectors(HELD.sum(), 7)
+    assert fit_profile(made_up(people), ~HELD).id == profile.id
+    pairs = np.flatnonzero(~HELD & NARROW)[:100].reshape(-1, 2)
+    people[pairs[:, 0]] = people[pairs[:, 1]]
+    told, untold = (fit_profile(made_up(people, r), ~HELD) for r in (pairs, ()))
+    assert told.traits.listed == pytest.approx(profile.traits.listed, abs=0.1)
+    assert untold.traits.listed > told.traits.listed + 0.2
+
+
+def test_a_profile_survives_its_file_and_knows_how_many_it_finds(profile):
+    again = Profile.from_bytes(profile.to_bytes())
+    assert (again.id, again.traits, again.found) == (profile.id, profile.traits, profile.found)
+    assert again.share_found(0.01, 10, 56) > 0.9
+    assert again.share_found(0.01, 10, 20) is None
+
+
+def test_no_centre_is_made_of_a_few_people():
+    few = seen(vectors(1, 9).repeat(10 * (MIN_GROUP - 1), axis=0), 1, noise=0.1)
+    people = np.r_[np.arange(400), 400 + np.arange(len(few)) // 10]
+    crowd = Crowd.fit(vectors(400), few, people)
+    assert len(crowd.space.centres)
+    members = (crowd.space.project(np.vstack([vectors(400), few])) @ crowd.space.centres.T).argmax(
+        1
+    )
+    assert min(len(set(people[members == centre])) for centre in set(members)) >= MIN_GROUP
 
 
 def filmed(people, camera, seed=0):
-    looks = [unit(views(people, seed + n) + camera * vectors(1, 99)) for n in range(1, 5)]
-    return [Passage(list(own[1:]), 1, own[0]) for own in zip(*looks, strict=True)]
+    shared = camera * unit(np.resize(np.float32([1, -1]), 128))
+    probes = [unit(seen(people, seed + n) + shared) for n in range(1, 5)]
+    return [Visit(list(own[1:]), [False] * 3, 1, own[0]) for own in zip(*probes, strict=True)]
 
 
 def test_footage_raises_the_threshold_for_passages_and_repeat_visitors_do_not():
@@ -67,39 +133,18 @@ def test_footage_raises_the_threshold_for_passages_and_repeat_visitors_do_not():
     once = filmed(people, camera=0.55)
     site, rates = calibrate_site(PROFILE, once)
     assert site.site_shift > 1
-    assert rates[0].realised < rates[0].target
+    assert rates.rates[0].realised < rates.rates[0].target
     assert site.threshold("stills", 0.01, 9) == PROFILE.threshold("stills", 0.01, 9)
-    assert calibrate_site(site, once)[0].id == site.id
+    assert site.threshold("passages", 0.01, 9) > PROFILE.threshold("passages", 0.01, 9) + 1
+    assert replace(site, site_shift=0.0, origin=PROFILE.origin).id == PROFILE.id
 
     regulars = filmed(people[:10].repeat(30, axis=0), camera=0.55, seed=10)
-    assert calibrate_site(PROFILE, once + regulars)[0].site_shift == pytest.approx(
-        site.site_shift, abs=0.3
-    )
+    with_regulars = calibrate_site(PROFILE, once + regulars)[0]
+    assert with_regulars.site_shift == pytest.approx(site.site_shift, abs=0.3)
     with pytest.raises(DataError, match="10 different people"):
         calibrate_site(PROFILE, regulars)
 
 
-def test_real_footage_leaves_one_number_and_can_be_rolled_back(site, data, tmp_path):
-    (made,) = site.json(
-        "calibrate", "--footage", data / "chokepoint.mp4", "--output", tmp_path / "p.npz"
-    )
-    saved = type(PROFILE).from_bytes((tmp_path / "p.npz").read_bytes())
-    assert saved.site_shift > 0
-    assert replace(saved, site_shift=0.0, origin=PROFILE.origin).id == PROFILE.id
-    assert site.json("status")[0]["profile"]["id"] == made["profile"]
-    site("profile", "rollback")
-    assert site.json("status")[0]["profile"]["id"] == PROFILE.id
-
-
-@pytest.mark.parts
-def test_a_folder_of_people_becomes_a_working_profile(site, data, grace, eileen):
-    site.add("Grace", grace)
-    (made,) = site.json("calibrate", data / "lfw-sample")
-    assert 0.002 < made["rates"][0]["realised"] < 0.013
-    (status,) = site.json("status")
-    assert (status["profile"]["id"], made["active"]) == (made["profile"], True)
-    assert [face["person"] for face in site.json("identify", grace, eileen)] == ["Grace", None]
-    (report,) = site.json("eval", "passages", data / "lfw-sample", "--far", "0.01", "--best-frame")
-    (outcome,) = report["results"]
-    assert outcome["found"] > 0.8
-    assert outcome["realised"] < 0.03
+def test_an_easier_camera_does_not_lower_what_a_harder_one_raised():
+    hard, _ = calibrate_site(PROFILE, filmed(vectors(150, 50), camera=0.55))
+    assert calibrate_site(hard, filmed(vectors(150, 60), camera=0))[0].id == hard.id

@@ -8,7 +8,8 @@ import pytest
 from tests.compute.cuda import vgg16
 from tests.compute.cuda.graphs import residual_embedder, saved
 from tests.support import models
-from watchlist.gallery.profile import Profile, Space
+from watchlist.gallery.profile import Profile
+from watchlist.gallery.space import Space
 
 no_driver = pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="there is a driver")
 
@@ -99,9 +100,14 @@ def test_switching_there_and_back_loses_nothing(own_site, grace, clip, tmp_path)
     copy = own_site()
     copy("restore", export)
     assert copy.json("list") == listed
-    strangers = np.random.default_rng(0).normal(1, 1, (400, 256))
+    none = np.zeros((0, 256), np.float32)
     encoder = status(copy)["encoder"]
-    activate(copy, replace(tuned, encoder=encoder, space=Space.fit(strangers, [])))
+    activate(
+        copy,
+        replace(
+            tuned, encoder=encoder, space=Space(np.zeros(256, np.float32), none, 14.0, 1.0, none)
+        ),
+    )
     assert copy.json("identify", grace)[0]["person"] == "Grace"
 
     assert not copy("models", "switch", "sface").stderr

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.parts import ROOT
-from watchlist.calibration.rates import count_interval
+from watchlist.calibration.intervals import count_interval
 from watchlist.eval import curves
 from watchlist.eval.lfw.methods import fit_as_libmr
 

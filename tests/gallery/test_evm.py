@@ -36,8 +36,8 @@ def test_a_template_is_fitted_to_its_nearest_negatives_of_other_people():
 
 
 @given(st.floats(-20, 30), st.floats(5, 60), st.floats(0.3, 0.8))
-def test_the_cosine_bound_is_where_the_score_meets_the_threshold(threshold, kappa, lambda_):
-    cosine = evm.cosine_bound(threshold, kappa, lambda_)
+def test_the_score_is_the_papers_psi_on_another_scale(threshold, kappa, lambda_):
+    cosine = 1 - lambda_ * np.exp(-threshold / kappa)
     assert evm.score(cosine, kappa, lambda_) == pytest.approx(threshold, abs=1e-6)
     assert evm.psi(threshold) == pytest.approx(np.exp(-(((1 - cosine) / lambda_) ** kappa)))
 
@@ -48,6 +48,13 @@ def test_the_tail_is_exact_within_the_data_and_safe_beyond(seed):
     assert tail.score_at(1e-2) == pytest.approx(-np.log(1e-2), abs=0.08)
     assert tail.score_at(1e-9) > -np.log(1e-9) - 0.3
     assert tail.rate_at(tail.score_at(1e-7)) == pytest.approx(1e-7)
+
+
+def test_the_worst_group_sets_the_tail_beyond_its_own_data_too():
+    rng = np.random.default_rng(0)
+    groups = [rng.exponential(size=size) + shift for size, shift in ((10**6, 0), (20_000, 2))]
+    rates = np.array([1e-1, 1e-2, 1e-4, 1e-6])
+    assert Tail.worst_of(groups).score_at(rates) == pytest.approx(2 - np.log(rates), rel=0.08)
 
 
 @given(st.floats(1e-7, 0.4), st.integers(1, 10**6), st.sampled_from(["stills", "passages"]))
@@ -65,6 +72,6 @@ def test_the_threshold_follows_the_list_and_the_target(far, size, kind):
 def test_the_shipped_profile_is_for_the_default_encoder_and_survives_saving(encoder):
     again = Profile.from_bytes(PROFILE.to_bytes())
     assert (again.id, again.encoder) == (PROFILE.id, encoder.fingerprint)
-    assert np.array_equal(again.space.negatives, PROFILE.space.negatives)
+    assert np.array_equal(again.space.centres, PROFILE.space.centres)
     with pytest.raises(DataError, match="not a profile"):
         Profile.from_bytes(PROFILE.to_bytes()[:999])

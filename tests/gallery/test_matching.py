@@ -6,17 +6,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.support import fakes
 from tests.support.fakes import PROFILE, enlist, vectors
 from watchlist.arrays import unit
-from watchlist.calibration.pairs import best_scores
-from watchlist.calibration.probes import Probes
+from watchlist.calibration.appearances import Appearances
+from watchlist.calibration.contest import Contest
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.errors import DataError, ModelError
-from watchlist.gallery import evm
-from watchlist.gallery.crowd import Crowd
+from watchlist.gallery.evm import psi
 from watchlist.gallery.matcher import Matcher
-from watchlist.gallery.profile import Space
-from watchlist.gallery.roster import Roster
 from watchlist.store import entries, keys, profiles
 from watchlist.store.mirror import Mirror
 
@@ -25,39 +23,70 @@ def mirror(store):
     return Mirror(store, PROFILE.encoder, PROFILE.rule)
 
 
-def matcher(roster, far=0.001):
-    return Matcher(PROFILE, roster, "passages", far, CpuBackend().product)
+def matcher(roster, now=time.time):
+    return Matcher(PROFILE, roster, "passages", 0.001, CpuBackend().product, now)
 
 
-def alarms_for(matcher, probes, lists=(), crowd=None):
-    matches = (found.best(crowd) for found in matcher.candidates(probes, lists))
+def alarms_for(matcher, probes, lists=()):
+    matches = matcher.match(probes, [False] * len(probes), lists)
     return [match.name if match and match.alarming else None for match in matches]
 
 
-@given(st.integers(0, 60), st.integers(0, 99))
+def near(templates, count, seed=100):
+    """Probes that range from being the templates to being strangers."""
+    noise = np.linspace(0, 4, count, dtype=np.float32)[:, None] * vectors(count, seed)
+    return unit(np.resize(templates, noise.shape) + noise)
+
+
+@given(st.integers(1, 60), st.integers(0, 99))
 def test_the_quick_path_decides_as_scoring_everyone_would(size, seed):
-    roster = Roster.of(vectors(size, seed), PROFILE.space)
-    probes = vectors(60, seed) + np.linspace(0, 4, 60, dtype=np.float32)[:, None] * vectors(60, 100)
-    scores = evm.score(
-        PROFILE.space.project(probes) @ roster.templates.T, roster.kappa, roster.lambda_
-    )
-    threshold = PROFILE.threshold("passages", 0.001, size)
-    expected = [str(row.argmax()) if size and row.max() >= threshold else None for row in scores]
-    assert alarms_for(matcher(roster), probes) == expected
+    deciding = fakes.matcher(vectors(size, seed))
+    probes, small = near(vectors(size, seed), 60), [row % 2 == 0 for row in range(60)]
+    quick = [m if m and m.passes else None for m in deciding.match(probes, small)]
+    assert quick == [m if m.passes else None for m in map(deciding.judge, probes, small)]
+    assert 0 < quick.count(None) < 60
 
 
-@given(st.integers(0, 99))
-def test_the_allowance_for_small_faces_is_the_same_in_calibration_and_in_the_daemon(seed):
-    templates, everyone = 0.96 * vectors(5, seed), np.arange(40)
-    looks = templates[0] + np.linspace(1, 3, 40, dtype=np.float32)[:, None] * vectors(40, 100)
-    probes = Probes(everyone, looks, everyone, everyone % 2 == 0)
-    deciding = matcher(Roster.of(templates, PROFILE.space))
-    scores = best_scores(PROFILE.space, probes, templates, PROFILE.small_allowance).max(axis=1)
-    matches = [
-        c.best(small=s) for c, s in zip(deciding.candidates(looks), probes.small, strict=True)
-    ]
-    assert PROFILE.small_allowance > 0
-    assert [bool(m and m.passes) for m in matches] == list(scores >= deciding.scope().threshold)
+def test_an_empty_list_matches_nobody():
+    deciding = fakes.matcher(vectors(0))
+    assert (alarms_for(deciding, vectors(2)), deciding.judge(vectors(1)[0])) == ([None] * 2, None)
+
+
+@given(st.integers(1, 40), st.integers(0, 99), st.sampled_from([0, 0.4]))
+def test_calibration_decides_as_the_daemon_does(size, seed, shared):
+    templates = unit(vectors(size, seed) + shared * vectors(1, 200))
+    probes = unit(near(templates, 80) + shared * vectors(1, 200))
+    everyone, listed, nowhere = np.arange(80), np.arange(size), (np.array([], int),) * 2
+    passing = Appearances(everyone, probes, everyone, everyone % 2 == 0)
+    contest = Contest.of(PROFILE, "passages", passing, listed, templates, nowhere)
+    raised, _, named = contest.alarms(listed[None], 0.01)
+    matches = fakes.matcher(templates, 0.01).match(probes, passing.small)
+    expected = {row: int(m.entry) for row, m in enumerate(matches) if m and m.passes}
+    assert dict(zip(raised, named, strict=True)) == expected
+
+
+def test_psi_reaches_the_threshold_exactly_when_a_match_passes():
+    deciding = fakes.matcher(vectors(5))
+    matches = list(map(deciding.judge, near(vectors(5), 200)))
+    assert all(m.passes == (psi(m.score) >= psi(m.threshold)) for m in matches)
+    assert all(m.passes == (m.rarity <= deciding.far) for m in matches)
+    assert 0.5 < psi(matches[0].threshold) < 1
+
+
+def test_one_entry_can_be_scored_although_another_fits_better():
+    deciding = fakes.matcher(vectors(3))
+    asked, best = (deciding.judge(vectors(3)[1], entry=entry) for entry in ("2", None))
+    assert (asked.entry, asked.passes, best.entry, best.passes) == ("2", False, "1", True)
+    assert deciding.judge(vectors(3)[1], entry="9") is None
+
+
+def test_a_likeness_counts_for_less_where_people_are_dense_on_either_side():
+    space = PROFILE.space
+    dense, sparse = space.room(np.array([space.centres[0], unit(np.ones(128, np.float32))]))
+    lambdas = space.lambda_ * np.array([dense, sparse])
+    scores = space.score(np.full((2, 2), 0.5), np.array([dense, sparse]), lambdas)
+    assert scores[0, 0] < scores[0, 1] < scores[1, 1]
+    assert scores[0, 1] == pytest.approx(scores[1, 0], abs=1e-4)
 
 
 def test_lists_scope_both_the_matches_and_the_threshold(store):
@@ -81,31 +110,39 @@ def test_staff_who_resemble_someone_listed_raise_no_alarm_on_any_camera(store):
     assert deciding.scope().size == 1
 
 
-def test_an_entry_stops_matching_when_it_expires_without_the_store(store, monkeypatch):
+def test_an_entry_stops_matching_when_it_expires_without_the_store(store):
     (entry,) = enlist(store, vectors(1), ["Ann"])
-    deciding = matcher(mirror(store).roster)
+    now = [time.time()]
+    deciding = matcher(mirror(store).roster, now=lambda: now[0])
     assert alarms_for(deciding, vectors(1)) == ["Ann"]
-    monkeypatch.setattr(time, "time", lambda: entry.expires)
+    now[0] = entry.expires
     assert alarms_for(deciding, vectors(1)) == [None]
+    now[0] -= 60
+    assert alarms_for(deciding, vectors(1)) == ["Ann"]
 
 
-def test_what_a_camera_adds_to_everyone_stops_counting_as_likeness():
-    on_camera = unit(vectors(3000) + 0.35 * vectors(1, seed=1))
-    deciding, crowd = matcher(Roster.of(on_camera[:20], PROFILE.space), far=0.01), Crowd()
-    for stranger in on_camera[20:60]:
-        crowd.add(stranger)
-    false = [
-        np.mean(np.array(alarms_for(deciding, on_camera[60:], crowd=c), bool))
-        for c in (None, crowd)
-    ]
-    assert false[1] < 0.01 < false[0]
-    assert all(alarms_for(deciding, on_camera[:20], crowd=crowd))
+def test_what_a_list_shares_with_strangers_stops_counting_as_likeness():
+    masked = unit(vectors(3050) + 0.7 * unit(np.resize(np.float32([1, -1]), 128)))
+    deciding = fakes.matcher(masked[:50], far=0.01)
+    uncorrected = PROFILE.space.scores(masked[50:], masked[:50]).max(axis=1)
+    assert np.mean(uncorrected >= deciding.scope().threshold) > 0.2
+    assert np.mean(np.array(alarms_for(deciding, masked[50:]), bool)) < 0.01
+    assert all(alarms_for(deciding, unit(masked[:50] + 0.3 * vectors(50, 1))))
+
+
+@pytest.mark.parametrize("others", [0, 9, 200])
+@pytest.mark.parametrize("copies", [2, 6])
+def test_twins_or_one_person_listed_again_do_not_hide_each_other(others, copies):
+    person, strangers = vectors(1), vectors(others + copies, 1)
+    probe = unit(person + 0.9 * vectors(1, 2))[0]
+    alone = fakes.matcher(np.vstack([person, strangers[1:]])).judge(probe)
+    twins = fakes.matcher(np.vstack([*[person] * copies, strangers[copies:]])).judge(probe)
+    assert alone.passes
+    assert twins.passes
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.lists(st.sampled_from(["add", "rename", "remove", "trim", "flush", "follow"]), max_size=8)
-)
+@given(st.lists(st.sampled_from(["add", "rename", "remove", "trim", "follow"]), max_size=8))
 def test_a_mirror_that_follows_equals_one_loaded_afresh(store, steps):
     from watchlist.store import erasure
 
@@ -120,13 +157,11 @@ def test_a_mirror_that_follows_equals_one_loaded_afresh(store, steps):
             erasure.remove(store, first.id, "tester")
         elif step == "trim":
             store.redis.xtrim(keys.CHANGES, 1, approximate=False)
-        elif step == "flush":
-            store.redis.flushall()
         else:
             following.refresh()
     following.refresh()
     one, other = (
-        (m.version, sorted(zip(m.roster.ids, m.roster.names, m.roster.kappa, strict=True)))
+        (m.version, sorted(zip(m.roster.ids, m.roster.names, m.roster.lambda_, strict=True)))
         for m in (following, mirror(store))
     )
     assert one == other
@@ -137,7 +172,7 @@ def test_activating_a_profile_refits_the_list_and_can_be_rolled_back(store):
     enlist(store, vectors(3))
     following = mirror(store)
     before = sorted(following.roster.lambda_)
-    other = replace(PROFILE, space=Space.fit(vectors(400, 5), []))
+    other = replace(PROFILE, space=replace(PROFILE.space, centres=vectors(9, 5)))
     profiles.activate(store, other, "tester")
     assert following.refresh()
     assert following.profile.id == other.id

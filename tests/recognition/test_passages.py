@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import chokepoint
+from tests.support.fakes import PROFILE
 from watchlist.compute.cpu.video import VideoWriter
 from watchlist.gallery.matcher import Match
-from watchlist.gallery.traits import Traits
 from watchlist.recognition.fusion import Person, Probe
 from watchlist.recognition.passages import Passages, Sighting
 from watchlist.recognition.views import View
 from watchlist.store import alarms, footfall
 from watchlist.vision.track import Track
 
-TRAITS = Traits(same_track=0.36, same_face=0.5)
+TRAITS = PROFILE.traits
 
 
 @dataclass

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.fakes import PROFILE
 from tests.support.frames import frame_of
 from watchlist.arrays import unit
 from watchlist.calibration.simulate import Scene
 from watchlist.compute.source import parse_source
 from watchlist.eval.portraits import film_walk
-from watchlist.gallery.traits import Traits
 from watchlist.recognition.fusion import Fusion
 from watchlist.recognition.observe import CameraFrame, EmbeddedView, Observer, observe, replay
 from watchlist.recognition.views import View, ViewChooser
@@ -20,7 +20,7 @@ from watchlist.vision.track import Tracker
 
 
 def looks_in(encoder, frames, **options):
-    return probes_in(replay(encoder, frames, **options), Traits())
+    return probes_in(replay(encoder, frames, **options), PROFILE.traits)
 
 
 def faces_at(*xs):
@@ -70,7 +70,7 @@ def test_evidence_resumes_after_someone_else_held_the_track():
     mine, other, fusion = *np.eye(128, dtype=np.float32)[:2], Fusion()
     (track,), view = Tracker().update(0, faces_at(0)), View(0, None, 1, None, None)
     people = [
-        fusion.add([EmbeddedView(track, view, False, embedding)], Traits())[0].person
+        fusion.add([EmbeddedView(track, view, False, embedding)], PROFILE.traits)[0].person
         for embedding in (mine, mine, other, mine)
     ]
     assert [person is people[0] for person in people] == [True, True, False, True]

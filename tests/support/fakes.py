@@ -5,8 +5,10 @@ import time
 import numpy as np
 
 from watchlist.arrays import unit
+from watchlist.compute.cpu.backend import CpuBackend
+from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.profile import Profile
-from watchlist.gallery.roster import pack_models
+from watchlist.gallery.roster import Roster, pack_models
 from watchlist.store import entries
 from watchlist.store.records import Alarm, Entry, StoredPhoto, new_id
 
@@ -16,9 +18,8 @@ PROFILE = Profile.shipped()
 def vectors(count, seed=0):
     """Spread as strangers are, so that they fill a list as real people would."""
     space, rng = PROFILE.space, np.random.default_rng(seed)
-    return unit(
-        space.mean + rng.standard_normal((count, len(space.factor)), np.float32) @ space.factor
-    )
+    own = unit(rng.standard_normal((count, len(space.mean)), np.float32))
+    return unit(space.mean + own + 0.3 * rng.choice(space.centres, count))
 
 
 def enlist(store, templates, names=None, jpeg=b"jpeg", **details):
@@ -44,3 +45,9 @@ def enlist(store, templates, names=None, jpeg=b"jpeg", **details):
 def alarm(entry, age_s=0, camera="door"):
     when = time.time() - age_s
     return Alarm(new_id(), entry.id, camera, when, 1.5, 0.99, 0.5, [1, 2, 3, 4], 5e-5, 0.001, "p")
+
+
+def matcher(templates, far=0.001, kind="passages", profile=PROFILE):
+    """For a list on which each entry's id and name are its row number."""
+    roster = Roster.of(templates, profile.space)
+    return Matcher(profile, roster, kind, far, CpuBackend().product)

@@ -37,6 +37,7 @@ class Site:
         (self.home / "cache" / "models").symlink_to(models.FOLDER)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("WATCHLIST_")}
         self.env |= {"WATCHLIST_HOME": str(home), "WATCHLIST_MODELS": str(models.FOLDER)}
+        self.env["PYTHONWARNINGS"] = "error::DeprecationWarning,error::FutureWarning"
         self.command = [sys.executable, "-m", "watchlist"]
         self.daemons = []
         self.settings = {"metrics": {"listen": "0"}, "review": {"listen": "0"}}

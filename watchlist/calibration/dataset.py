@@ -1,7 +1,7 @@
 """A folder of people, and its photos as the daemon's own encoder sees them."""
 
 import hashlib
-import re
+import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -15,12 +15,13 @@ from watchlist.errors import DataError
 from watchlist.files import replacing
 from watchlist.progress import each
 from watchlist.vision.encoder import Encoder
-from watchlist.vision.folders import people_in
+from watchlist.vision.folders import contents, people_in
 from watchlist.vision.photos import read_photo
 
 Arrays = TypeVar("Arrays", bound=Any)
 
 ENROLLED_PHOTOS = 3
+_LFW_NAMES = "84845a29970a42f1"
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,22 @@ class Dataset:
 
     @classmethod
     def read(cls, root: Path) -> Self:
-        """Read `root/Name/photo`, or the same inside a lone folder, as archives unpack."""
-        people, _ = people_in(root)
-        if len(people) == 1 and any(p.is_dir() for p in (root / next(iter(people))).iterdir()):
-            people, _ = people_in(root / next(iter(people)))
+        """Read `root/Name/photo`, or a flat folder in which each photo is of someone else.
+
+        Either may lie inside a lone folder, as archives unpack.
+        """
+        if not root.is_dir():
+            raise DataError(f"{root}: no such folder")
+        inside = contents(root)
+        if len(inside) == 1 and inside[0].is_dir():
+            return cls.read(inside[0])
+        if any(path.is_dir() for path in inside):
+            people, _ = people_in(root)
+        else:
+            people = {path.name: [path] for path in inside}
         people = {name: photos for name, photos in people.items() if photos}
         if not people:
-            raise DataError(f"{root} has no photos in its folders")
+            raise DataError(f"{root} has no photos")
         counts = [len(photos) for photos in people.values()]
         return cls(
             list(people),
@@ -62,8 +72,9 @@ class Dataset:
 
     @cached_property
     def is_lfw(self) -> bool:
-        """Whether the photos are named as LFW names them: `Name/Name_0001.jpg`."""
-        return all(re.fullmatch(rf"{re.escape(p.parent.name)}_\d{{4}}", p.stem) for p in self.paths)
+        """Whether this is the whole of LFW, which is public: it has exactly LFW's file names."""
+        names = "\n".join(sorted(path.name for path in self.paths)).encode(errors="replace")
+        return hashlib.sha256(names).hexdigest().startswith(_LFW_NAMES)
 
     @cached_property
     def stamp(self) -> str:
@@ -73,6 +84,11 @@ class Dataset:
             digest.update(f"{path.parent.name}/{path.name}".encode(errors="replace"))
             digest.update(path.read_bytes())
         return digest.hexdigest()
+
+
+def held_out(data: Dataset) -> Bools:
+    """The people whom a profile never sees, so that they can check it: a third, by their names."""
+    return np.array([zlib.crc32(name.encode(errors="replace")) % 3 == 0 for name in data.names])
 
 
 @dataclass(frozen=True)

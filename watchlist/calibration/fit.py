@@ -1,109 +1,153 @@
-"""Makes a profile from a folder of people."""
+"""Makes a profile from a sample of people."""
 
-import zlib
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from watchlist.arrays import Bools, Floats
-from watchlist.calibration.dataset import ENROLLED_PHOTOS, Dataset, Stills, embed_photos
-from watchlist.calibration.pairs import best_scores, different_people
-from watchlist.calibration.probes import Probes
-from watchlist.calibration.simulate import Scene
-from watchlist.calibration.studio import Studio
+from watchlist.arrays import Bools, Floats, Ints, unit
+from watchlist.calibration.appearances import Appearances
+from watchlist.calibration.crowd import Crowd, fold
+from watchlist.calibration.dataset import Dataset
+from watchlist.calibration.sample import MIN_GROUP, SCENES, Sample
+from watchlist.calibration.traits import fit_traits
 from watchlist.errors import DataError
-from watchlist.gallery.profile import Kind, Profile, Space
+from watchlist.gallery import evm
+from watchlist.gallery.profile import FOUND_RATES, Kind, Profile
 from watchlist.gallery.tail import Tail
+from watchlist.gallery.weibull import fit_weibull
 from watchlist.recognition.views import RULE
-from watchlist.vision.encoder import Encoder
+from watchlist.text import counted
 
-MIN_PEOPLE, MAX_PEOPLE = 300, 10_000
-
-# Each person walks through one scene, chosen with these odds. The first is the poorest.
-SCENES = {
-    Scene(18, 32, frames=16, blur_px=(0.4, 1.1), crf=28): 3,
-    Scene(24, 56, frames=24, blur_px=(0.4, 1.4), crf=30): 3,
-    Scene(44, 90, frames=16, blur_px=(0.4, 1.8), noise=(1, 6), crf=23): 3,
-    Scene(46, 50, frames=80, blur_px=(0.4, 1.4), crf=28): 1,
-}
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A data set as the daemon sees it: as templates, as stills and as passages."""
-
-    data: Dataset
-    stills: Stills
-    probes: dict[Kind, Probes]
-    poorest: Probes
-    encoder: str
-
-    @classmethod
-    def take(cls, data: Dataset, encoder: Encoder, cache: Path | None) -> Self:
-        """Embed the photos, and film one passage for each person."""
-        if not MIN_PEOPLE <= len(data.names) <= MAX_PEOPLE:
-            raise DataError(
-                f"calibration takes {MIN_PEOPLE} to {MAX_PEOPLE:,} people, each in a folder of "
-                f"their own, and this data set has {len(data.names):,}"
-            )
-        stills = embed_photos(data, encoder, data.number < ENROLLED_PHOTOS, cache)
-        studio = Studio(data, stills, encoder, cache)
-        photos = np.flatnonzero(data.probe_photos)
-        odds = np.array(list(SCENES.values()))
-        scene_of = np.random.RandomState(0).choice(len(odds), len(photos), p=odds / odds.sum())
-        passages = [
-            studio.passages(photos[scene_of == index], scene) for index, scene in enumerate(SCENES)
-        ]
-        probes: dict[Kind, Probes] = {
-            "stills": Probes.of_stills(data, stills, data.probe_photos),
-            "passages": Probes.join(passages),
-        }
-        return cls(data, stills, probes, passages[0], encoder.fingerprint)
-
-    def templates(self, photos: int = ENROLLED_PHOTOS) -> Floats:
-        """Everyone's template from up to this many photos."""
-        return self.stills.enrolled(self.data, photos)
+MIN_PEOPLE, MAX_PEOPLE = 300, 100_000
+# A larger group would outweigh the others in the shape of the tail that they share.
+_MOST_IN_A_GROUP = 1200
+# Ψ is the chance that the nearest of this many strangers lies farther off than the probe does.
+_NEGATIVES = 100
+# The allowance is measured at the rate that a list of 100 has at a target of 1%, or as near to it
+# as the data reach.
+_ALLOWANCE_RATE = 1e-4
 
 
-def held_out(data: Dataset) -> Bools:
-    """The people whom a profile never sees, so that they can check it.
-
-    In LFW they are those with fewer than four photos whose name starts with A to F. In any other
-    data set they are a third of the people, picked by a hash of the name.
-    """
-    if data.is_lfw:
-        return np.array(
-            [n[0] in "ABCDEF" and c < 4 for n, c in zip(data.names, data.counts, strict=True)]
+def check_size(data: Sequence[Dataset]) -> None:
+    """Refuse, before anything is embedded, a number of people that cannot be calibrated on."""
+    people = sum(len(part.names) for part in data)
+    if not MIN_PEOPLE <= people <= MAX_PEOPLE:
+        raise DataError(
+            f"calibration takes {MIN_PEOPLE} to {MAX_PEOPLE:,} people, as DIR/Name/*.jpg or as "
+            f"one photo of each in DIR, and this data set has {people:,}"
         )
-    return np.array([zlib.crc32(name.encode(errors="replace")) % 3 == 0 for name in data.names])
 
 
 def fit_profile(sample: Sample, people: Bools) -> Profile:
-    """A profile from the marked people alone, from every pair of different ones among them."""
-    people = people & sample.templates().any(axis=1)
-    stills, poorest = (p.only(people[p.person]) for p in (sample.probes["stills"], sample.poorest))
-    if len(stills.vectors) < MIN_PEOPLE / 2 or not len(poorest.vectors):
-        raise DataError(f"only {len(stills.vectors)} people to fit on show a face")
-    space = Space.fit(stills.vectors, [poorest.vectors])
-    templates = sample.templates()
-    strangers = different_people(space, templates)[:, people]
+    """A profile from the marked people alone. Strangers are compared within their own group."""
+    people = people & sample.usable
+    groups = [rows for _, rows in sample.by_group(people, _MOST_IN_A_GROUP)]
+    views, fitted = sample.views, np.flatnonzero(people)
+    last = views.last[people[views.person[views.owner[views.last]]]]
+    if len(fitted) < MIN_PEOPLE / 2 or len(last) < MIN_GROUP:
+        raise DataError(f"only {len(fitted)} people to fit on show a face")
+    if not groups:
+        raise DataError(f"no group has {MIN_GROUP} people to fit on")
 
-    def tail(kind: Kind, allowance: float, among: Bools | bool = True) -> Tail:
-        probes = sample.probes[kind]
-        probes = probes.only(people[probes.person] & probes.seen & among)
-        scores = best_scores(space, probes, templates[people], allowance)
-        return Tail.fit(scores[strangers[probes.person]])
+    # Fusion needs the traits, and they need the mean, so the crowd has single views.
+    degraded = unit(views.embeddings[last])
+    crowd = Crowd.fit(
+        sample.stills[people], degraded, np.r_[fitted, views.person[views.owner[last]]]
+    )
+    traits = fit_traits(sample, crowd.space, groups, people)
+    appearances = sample.appearances(traits, people)
+    scorers = {kind: _Scorer(sample, crowd, each) for kind, each in appearances.items()}
 
-    passages = sample.probes["passages"]
-    large = np.bincount(passages.owner, ~passages.small, len(passages)) > 0
-    allowance = 0.0
-    if large.any() and (passages.seen & ~large).any():
-        upper, lower = tail("passages", 0, large), tail("passages", 0, ~large)
-        rate = 10 * max(upper.lowest_measured_rate, lower.lowest_measured_rate)
-        allowance = max(upper.score_at(rate) - lower.score_at(rate), 0.0)
-    tails = {kind: tail(kind, allowance) for kind in sample.probes}
-    source = "LFW" if sample.data.is_lfw else "a folder"
-    origin = f"{people.sum():,} people of {source}, with simulated passages"
-    return Profile(sample.encoder, RULE, origin, space, tails, allowance)
+    kappa, lambda_ = _weibull(scorers["stills"], groups)
+    allowance = _small_allowance(scorers["passages"], groups)
+    # Scores so far have κ and λ of 1, and others only scale and shift them.
+    tails: dict[Kind, Tail] = {}
+    for kind, scorer in scorers.items():
+        pairs = [scorer.strangers(rows, allowance) for rows in groups]
+        tails[kind] = Tail.worst_of([kappa * (p + np.log(lambda_)) for p in pairs if len(p)])
+    own = kappa * (scorers["passages"].own(allowance) + np.log(lambda_))
+    face_px = views.face_px[people[views.person]]
+    known = sample.photo_counts[appearances["passages"].person] > 1
+
+    source = f"{len(fitted):,} people in {counted(len(groups), 'group')}"
+    return Profile(
+        sample.encoder,
+        RULE,
+        f"{source}, with simulated passages",
+        len(groups),
+        replace(crowd.space, kappa=kappa, lambda_=lambda_),
+        traits,
+        tails,
+        kappa * allowance,
+        found=_found(own[known], face_px[known], tails["passages"]),
+    )
+
+
+class _Scorer:
+    """Scores appearances against the sample's one-photo templates, as if none were in the crowd."""
+
+    def __init__(self, sample: Sample, crowd: Crowd, appearances: Appearances) -> None:
+        self.appearances, self._sample = appearances, sample
+        self._probes = crowd.space.project(appearances.vectors)
+        self._room = crowd.room(self._probes, appearances.probed)
+        self._templates = crowd.space.project(sample.templates[1])
+        self._template_room = crowd.room(self._templates, np.arange(len(self._templates)))
+
+    def among(self, rows: Ints, allowance: float = 0, only: Bools | bool = True) -> Floats:
+        """These people's appearances x these people. It is −inf where they are one person."""
+        chosen = np.isin(self.appearances.person, rows) & self.appearances.seen & only
+        part, probes = self.appearances.only(chosen), chosen[self.appearances.owner]
+        cosines = self._probes[probes] @ self._templates[rows].T
+        room = self._room[probes][:, fold(rows)] * self._template_room[rows][:, fold(part.probed)].T
+        scores = evm.score(cosines, 1, room)
+        scores[part.small] += allowance
+        best = part.best(scores)
+        best[self._sample.same(part.person, rows)] = -np.inf
+        return best
+
+    def strangers(self, rows: Ints, allowance: float = 0, only: Bools | bool = True) -> Floats:
+        """The score of each pair of different people among these."""
+        scores = self.among(rows, allowance, only)
+        return scores[np.isfinite(scores)]
+
+    def own(self, allowance: float) -> Floats:
+        """Each appearance's score against its own person."""
+        probed = self.appearances.probed
+        cosines = np.vecdot(self._probes, self._templates[probed])
+        room = (self._room * self._template_room[probed])[np.arange(len(probed)), fold(probed)]
+        scores = evm.score(cosines, 1, room)
+        return self.appearances.best(scores + allowance * self.appearances.small)
+
+
+def _weibull(stills: _Scorer, groups: list[Ints]) -> tuple[float, float]:
+    """κ and λ for the distance to the nearest stranger, with each pair's room taken out."""
+    nearest = np.concatenate([stills.among(rows)[:, :_NEGATIVES].max(axis=1) for rows in groups])
+    # The nearest hundredth are left out: some are one person twice, and would decide κ.
+    distances = np.exp(-nearest[nearest < np.quantile(nearest, 0.99)])
+    (kappa,), (lambda_,) = fit_weibull(distances.astype(float)[None])
+    return float(kappa), float(lambda_)
+
+
+def _small_allowance(passages: _Scorer, groups: list[Ints]) -> float:
+    filmed = passages.appearances
+    large = np.bincount(filmed.owner, ~filmed.small, len(filmed)) > 0
+    if min(large.sum(), (filmed.seen & ~large).sum()) < MIN_GROUP:
+        return 0.0
+    upper, lower = (
+        Tail.fit(np.concatenate([passages.strangers(rows, only=marked) for rows in groups]))
+        for marked in (large, ~large)
+    )
+    rate = max(_ALLOWANCE_RATE, 3 * upper.lowest_measured_rate, 3 * lower.lowest_measured_rate)
+    return max(float(upper.score_at(rate) - lower.score_at(rate)), 0.0)
+
+
+def _found(own_scores: Floats, face_px: Floats, tail: Tail) -> dict[int, list[float]]:
+    """`Profile.found`, for the scenes in which enough people walk up to the camera."""
+    found = {}
+    for scene in list(SCENES)[:-1]:
+        scores = own_scores[face_px == scene.end_px]
+        if len(scores) >= MIN_GROUP:
+            shares = (scores[:, None] >= tail.score_at(FOUND_RATES)).mean(axis=0)
+            found[int(scene.end_px)] = shares.round(3).tolist()
+    return found

@@ -1,147 +1,156 @@
-"""The false alarm rate that a profile really gives, on people it never saw."""
+"""The false alarm rate that a profile really gives, on lists drawn from people it never saw."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from typing import Self
 
 import numpy as np
-from scipy.special import gammaincinv
 
-from watchlist.arrays import Bools, Floats, Ints
-from watchlist.calibration.fit import Sample, fit_profile
-from watchlist.calibration.pairs import best_scores, different_people
+from watchlist.arrays import Bools, Ints
+from watchlist.calibration.contest import Contest
+from watchlist.calibration.intervals import count_interval
+from watchlist.calibration.sample import Sample, some
 from watchlist.gallery.profile import Kind, Profile
 
 TARGETS = (0.01, 0.001)
-LIST_SIZES = (1, 10, 100, 600)
-_LISTS_DRAWN = 1000
+LIST_SIZES = (1, 10, 100, 400, 600, 5000)
+# Bounds the memory for one matrix of scores, to about 400 MB.
+_MOST_LISTED, _MOST_PASSING = 6000, 3000
+# How often the people are shuffled and dealt into lists. Only crowding depends on the deal.
+_DEALS = 6
 
 
 @dataclass(frozen=True)
 class Rate:
     """The outcome of one target on lists of one size. All rates are fractions."""
 
+    group: str | None
+    """Whom both the list and the strangers are drawn from; None for several groups' average."""
     kind: Kind
     photos: int
     target: float
     list_size: int
     realised: float
-    """Alarms for each stranger, averaged over every list of this size."""
+    """The share of strangers who raise an alarm, averaged over the lists."""
     interval: tuple[float, float]
     """95%, allowing for people who account for several alarms."""
     worst_lists: float
     """One list in twenty has a higher rate than this."""
     found: float | None
-    """The share of listed people who pass the threshold, from a photo that was not enrolled."""
+    """The share of listed people who are named, from a photo that was not enrolled."""
     extrapolated: bool
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Probes against templates, under a profile that saw none of the people."""
+class Rates:
+    """Lists and strangers of one group, pooled and for each; and lists of everyone mixed."""
 
-    profile: Profile
-    kind: Kind
-    photos: int
-    scores: Floats
-    strangers: Bools
-    """Like `scores`, probes x templates: whether the two are different people."""
-    probed: Ints
-    listed: Ints
-    """Who each probe is, and each template. Nobody is in either twice."""
-    own_scores: Floats
+    rates: list[Rate]
+    groups: list[Rate]
+    mixed: list[Rate]
+
+    def __iter__(self) -> Iterator[Rate]:
+        return iter([*self.rates, *self.groups, *self.mixed])
 
 
 @dataclass
 class _Tally:
-    """Counts by person, added up over trials."""
-
-    as_stranger: Floats
-    as_template: Floats
-    strangers_met: Floats
+    pairs: list[tuple[int, int]] = field(default_factory=list)
+    """The stranger and the listed person of each alarm."""
+    list_rates: list[float] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+    """Each of those lists' share of the pairs that were compared."""
+    compared: int = 0
+    people: int = 0
     found: list[bool] = field(default_factory=list)
-    extrapolated: bool = False
+    extrapolated: int = 0
+
+    @classmethod
+    def of(cls, contest: Contest, far: float, size: int) -> Self:
+        rng, appearances, listed = np.random.RandomState(0), contest.appearances, contest.listed
+        strangers, count = int(appearances.seen.sum()), len(listed) // size
+        counts = cls(compared=strangers * len(listed), people=len(listed))
+        for _ in range(_DEALS if size > 1 else 1):
+            lists = rng.permutation(len(listed))[: count * size].reshape(count, size)
+            passing, on_list, columns = contest.alarms(lists, far)
+            counts.pairs += zip(appearances.person[passing], listed[columns], strict=True)
+            counts.list_rates += (np.bincount(on_list, minlength=count) / strangers).tolist()
+        counts.weights = [counts.compared / len(counts.list_rates)] * len(counts.list_rates)
+        counts.found = contest.found(lists[0, 1:], far).tolist()
+        counts.extrapolated = contest.profile.extrapolates(contest.kind, far, size)
+        return counts
+
+    def merge(self, other: Self) -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+    def rate(self, group: str | None, kind: Kind, photos: int, far: float, size: int) -> Rate:
+        realised = float(np.average(self.list_rates, weights=self.weights))
+        # A pair of look-alikes alarms on every list that has one of them, and either way round.
+        pairs = np.unique(np.sort(np.array(self.pairs, int).reshape(-1, 2)), axis=0)
+        by_person = np.unique(pairs, return_counts=True)[1]
+        by_person = np.r_[by_person, np.zeros(max(self.people - len(by_person), 0))]
+        each = realised / len(pairs) if len(pairs) else 2 * size / self.compared
+        low, high = (min(bound * each, 1.0) for bound in count_interval(by_person, len(pairs)))
+        found = float(np.mean(self.found)) if self.found else None
+        worst = float(np.quantile(self.list_rates, 0.95))
+        return Rate(
+            group,
+            kind,
+            photos,
+            far,
+            size,
+            realised,
+            (low, high),
+            worst,
+            found,
+            bool(self.extrapolated),
+        )
 
 
-def pool(trials: Iterable[Trial], people: int, sizes: Sequence[int] = LIST_SIZES) -> list[Rate]:
-    """The rates over all the trials, for each target and size of list."""
-    tallies: dict[tuple[Kind, int, float, int], _Tally] = {}
-    for trial in trials:
-        met = trial.strangers.sum(axis=0)
-        for target, size in product(TARGETS, sizes):
-            threshold = trial.profile.threshold(trial.kind, target, size)
-            alarms = (trial.scores >= threshold) & trial.strangers
-            key = trial.kind, trial.photos, target, size
-            tally = tallies.setdefault(key, _Tally(*np.zeros((3, people))))
-            tally.as_stranger[trial.probed] += alarms.sum(axis=1)
-            tally.as_template[trial.listed] += alarms.sum(axis=0)
-            tally.strangers_met[trial.listed] += met
-            tally.found += (trial.own_scores >= threshold).tolist()
-            tally.extrapolated |= trial.profile.extrapolates(trial.kind, target, size)
-    return [_rate(*key, tally) for key, tally in tallies.items() if tally.strangers_met.any()]
-
-
-def check(
-    sample: Sample, folds: Iterable[tuple[Profile, Bools]], photo_counts: Sequence[int] = (1,)
+def tally(
+    contests: Iterable[tuple[str | None, int, Contest]], sizes: Sequence[int] = LIST_SIZES
 ) -> list[Rate]:
-    """Pool the rates that each profile gives when its marked people are strangers and lists."""
-
-    def trials(profile: Profile, people: Bools) -> Iterator[Trial]:
-        different = different_people(profile.space, sample.templates())
-        for (kind, everyone), photos in product(sample.probes.items(), photo_counts):
-            templates = sample.templates(photos)
-            listed = np.flatnonzero(people & (sample.data.counts >= photos) & templates.any(axis=1))
-            probes = everyone.only(people[everyone.person])
-            scores = best_scores(profile.space, probes, templates[listed], profile.small_allowance)
-            strangers = different[probes.person][:, listed] & probes.seen[:, None]
-            own = (probes.person[:, None] == listed) & (sample.data.counts[listed] > photos)
-            yield Trial(
-                profile, kind, photos, scores, strangers, probes.person, listed, scores[own]
-            )
-
-    return pool((trial for fold in folds for trial in trials(*fold)), len(sample.data.names))
+    """The rates of each named group, and of all pooled. Each contest comes with its `photos`."""
+    tallies: dict[tuple[str | None, Kind, int, float, int], _Tally] = defaultdict(_Tally)
+    for group, photos, contest in contests:
+        possible = [size for size in sizes if size < len(contest.listed)]
+        for far, size in product(TARGETS, possible if contest.appearances.seen.any() else ()):
+            own = _Tally.of(contest, far, size)
+            for name in {group, None}:
+                tallies[name, contest.kind, photos, far, size].merge(own)
+    return [counts.rate(*key) for key, counts in tallies.items()]
 
 
-def cross_check(sample: Sample, splits: int = 4) -> list[Rate]:
-    """Split the people in two, several times; fit on each half and check on the other."""
+def measure(
+    profile: Profile, sample: Sample, people: Bools, sizes: Sequence[int] = LIST_SIZES
+) -> Rates:
+    """The rates when the marked people are both the lists and the strangers."""
+    people = people & sample.usable
+    appearances = sample.appearances(profile.traits, people)
 
-    def folds() -> Iterator[tuple[Profile, Bools]]:
-        rng = np.random.RandomState(0)
-        for _ in range(splits):
-            half = rng.permutation(len(sample.data.names)) % 2 == 0
-            yield fit_profile(sample, half), ~half
-            yield fit_profile(sample, ~half), half
+    def contests(group: str | None, rows: Ints) -> Iterator[tuple[str | None, int, Contest]]:
+        for (kind, everyone), (photos, templates) in product(
+            appearances.items(), sample.templates.items()
+        ):
+            listed = rows[sample.photo_counts[rows] >= photos]
+            chosen = some(np.flatnonzero(np.isin(everyone.person, rows)), _MOST_PASSING)
+            passing = everyone.only(np.isin(np.arange(len(everyone)), chosen))
+            same = sample.same(passing.probed, listed)
+            known = np.isin(passing.person, listed[sample.photo_counts[listed] > photos])
+            if len(listed):
+                yield (
+                    group,
+                    photos,
+                    Contest.of(profile, kind, passing, listed, templates[listed], same, known),
+                )
 
-    return check(sample, folds(), photo_counts=(1, 3))
-
-
-def count_interval(by_person: Floats, events: float) -> tuple[float, float]:
-    """A 95% interval for a count whose events cluster by person.
-
-    `by_person` counts each event for everyone it involves. Their spread gives the number of
-    independent events that the count is worth, and that gets the exact Poisson interval.
-    """
-    variance = max(by_person.var() * len(by_person) * events / max(by_person.sum(), 1), events, 1)
-    weight = variance / max(events, 1)
-    low = gammaincinv(events / weight, 0.025) if events else 0.0
-    return float(low * weight), float(gammaincinv(events / weight + 1, 0.975) * weight)
-
-
-def _rate(kind: Kind, photos: int, target: float, size: int, tally: _Tally) -> Rate:
-    listed = tally.strangers_met > 0
-    alarms, per_alarm = tally.as_template.sum(), size / tally.strangers_met.sum()
-    by_person = tally.as_stranger + tally.as_template
-    low, high = count_interval(by_person, alarms)
-    each_template = tally.as_template[listed] / tally.strangers_met[listed]
-    lists = np.random.RandomState(0).choice(each_template, (_LISTS_DRAWN, size)).sum(axis=1)
-    return Rate(
-        kind,
-        photos,
-        target,
-        size,
-        realised=float(alarms * per_alarm),
-        interval=(float(low * per_alarm), float(min(high * per_alarm, 1))),
-        worst_lists=float(np.quantile(lists, 0.95)),
-        found=float(np.mean(tally.found)) if tally.found else None,
-        extrapolated=tally.extrapolated,
-    )
+    groups = list(sample.by_group(people, _MOST_LISTED))
+    rates = tally((contest for group in groups for contest in contests(*group)), sizes)
+    pooled = [rate for rate in rates if rate.group is None]
+    if len(groups) < 2:
+        return Rates(pooled, [], [])
+    mixed = tally(contests(None, some(np.flatnonzero(people), _MOST_LISTED)), sizes)
+    return Rates(pooled, [rate for rate in rates if rate.group is not None], mixed)

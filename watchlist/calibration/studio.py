@@ -4,24 +4,29 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from watchlist.arrays import Floats, Ints, unit
+from watchlist.arrays import Floats, Ints
+from watchlist.calibration.appearances import Views
 from watchlist.calibration.dataset import Dataset, Stills, cached
-from watchlist.calibration.probes import Probes
 from watchlist.calibration.simulate import Scene, Walker, film
 from watchlist.compute.backend import Frame
 from watchlist.compute.source import Source
-from watchlist.gallery.traits import Traits
 from watchlist.progress import each
 from watchlist.recognition.observe import replay
 from watchlist.recognition.views import RULE
-from watchlist.recognition.watcher import probes_in
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.photos import read_photo
+from watchlist.vision.track import Track
 
+# More would hold more photos in memory, and fewer would spend more time opening clips.
 _RANKS_A_CLIP = 6
+
+_Row = tuple[int, int, float, bool, Floats]
+"""A view's track, frame, quality, whether it was glimpsed, and its embedding."""
 
 
 @dataclass(frozen=True)
@@ -35,35 +40,34 @@ class Studio:
 
     def passages(
         self, photos: Ints, scene: Scene, seed: int = 0, every_frame: bool = False
-    ) -> Probes:
-        """One passage for each photo, with the daemon's looks.
+    ) -> Views:
+        """One passage for each photo, with the views that the daemon embeds.
 
-        With `every_frame`, the looks are instead each frame's face, embedded as detected.
+        With `every_frame`, the views are instead each frame's face, embedded as detected.
         """
         size = scene.lanes * _RANKS_A_CLIP
 
-        def clip(start: int) -> list[tuple[int, Floats, bool]]:
-            looks = self._looks(photos[start : start + size], scene, seed + start, every_frame)
-            return [(start + walker, vector, small) for walker, vector, small in looks]
+        def clip(start: int) -> list[tuple[int, *_Row]]:
+            views = self._views(photos[start : start + size], scene, seed + start, every_frame)
+            return [(start + walker, *row) for walker, row in views]
 
-        def compute() -> Probes:
+        def compute() -> Views:
             clips = each(clip, range(0, len(photos), size), f"Passages, {scene}")
-            looks = sorted((look for looks in clips for look in looks), key=lambda look: look[0])
-            vectors = np.array([vector for _, vector, _ in looks], np.float32)
-            return Probes(
-                self.data.person[photos],
-                vectors.reshape(-1, self.stills.vectors.shape[1]),
-                np.array([owner for owner, _, _ in looks], int),
-                np.array([small for _, _, small in looks], bool),
-            )
+            rows = [row for views in clips for row in views]
+            kinds = (int, int, int, float, bool, np.float32)
+            columns: list[NDArray[Any]] = [
+                np.array([row[n] for row in rows], kind) for n, kind in enumerate(kinds)
+            ]
+            columns[-1] = columns[-1].reshape(-1, self.stills.vectors.shape[1])
+            return Views(self.data.person[photos], np.full(len(photos), scene.end_px), *columns)
 
         encoder = (self.encoder.fingerprint, self.encoder.detector.min_score, RULE)
         key = (encoder, self.data.stamp, photos.tobytes(), repr(scene), seed, every_frame)
-        return cached(self.cache, key, Probes, compute)
+        return cached(self.cache, key, Views, compute)
 
-    def _looks(
+    def _views(
         self, photos: Ints, scene: Scene, seed: int, every_frame: bool
-    ) -> Iterator[tuple[int, Floats, bool]]:
+    ) -> Iterator[tuple[int, _Row]]:
         filmed = np.flatnonzero(self.stills.found[photos])
         if not len(filmed):
             return
@@ -71,24 +75,28 @@ class Studio:
             Walker(read_photo(self.data.paths[photo]).pixels, self.stills.xyxy[photo])
             for photo in photos[filmed]
         ]
+        watch = self._each_face if every_frame else self._tracked
         with tempfile.NamedTemporaryFile(suffix=".mp4") as clip:
             film(walkers, scene, Path(clip.name), seed)
             frames = self.encoder.backend.decode(Source("passages", "file", clip.name))
-            for offset_s, xyxy, vector, small in (
-                self._each_face if every_frame else self._tracked
-            )(frames):
+            for offset_s, xyxy, row in watch(frames):
                 walker = scene.walker_at(offset_s, (xyxy[:2] + xyxy[2:]) / 2)
                 if walker is not None and 0 <= walker < len(filmed):
-                    yield int(filmed[walker]), vector, small
+                    yield int(filmed[walker]), row
 
-    def _tracked(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats, bool]]:
-        for look in probes_in(replay(self.encoder, frames), Traits()):
-            yield look.view.offset_s, look.view.xyxy, look.vector, look.small
+    def _tracked(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, _Row]]:
+        numbers: dict[Track, int] = {}
+        for frame, observation in enumerate(replay(self.encoder, frames)):
+            for seen in observation.views:
+                track, view = numbers.setdefault(seen.track, len(numbers)), seen.view
+                row = track, frame, view.quality, seen.glimpsed, seen.embedding
+                yield view.offset_s, view.xyxy, row
 
-    def _each_face(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, Floats, bool]]:
-        for frame in frames:
+    def _each_face(self, frames: Iterator[Frame]) -> Iterator[tuple[float, Floats, _Row]]:
+        for number, frame in enumerate(frames):
             (faces,) = self.encoder.detector.in_frames([image := frame.image()])
             if len(faces):
                 crops = self.encoder.align([image] * len(faces), faces.points_xy)
-                for xyxy, vector in zip(faces.xyxy, unit(self.encoder.embed(crops)), strict=True):
-                    yield frame.offset_s, xyxy, vector, False
+                for xyxy, embedding in zip(faces.xyxy, self.encoder.embed(crops), strict=True):
+                    # A track of its own for each frame, so that nothing is fused.
+                    yield frame.offset_s, xyxy, (number, number, 1.0, False, embedding)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from watchlist.cli.calibrate import MetricsFile, Pushgateway, embedding_cache
 from watchlist.cli.context import load_encoder
-from watchlist.cli.datasets import Folder, ProfileFile, open_dataset, open_profile
+from watchlist.cli.datasets import Folder, ProfileFile, embedding_cache, open_dataset, open_profile
 from watchlist.cli.output import Json, json_lines, note, say, table
+from watchlist.cli.rates import MetricsFile, Pushgateway
 from watchlist.config import Config, load_config
 
 if TYPE_CHECKING:

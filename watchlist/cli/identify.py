@@ -9,8 +9,8 @@ from watchlist.cli.context import BackendChoice, Far, load_encoder, open_store
 from watchlist.cli.enrol import Photos
 from watchlist.cli.output import Json, complain, json_lines, note, say
 from watchlist.config import load_config
-from watchlist.enrol.request import list_names
 from watchlist.errors import PhotoError
+from watchlist.store import entries
 from watchlist.text import one_in
 
 app = typer.Typer()
@@ -20,7 +20,9 @@ app = typer.Typer()
 def identify(
     photos: Photos,
     far: Far = None,
-    lists: Annotated[list[str] | None, typer.Option("--list", help="Only this list.")] = None,
+    lists: Annotated[
+        list[str] | None, typer.Option("--list", metavar="NAME", help="Only this list.")
+    ] = None,
     backend: BackendChoice = None,
     as_json: Json = False,
 ) -> None:
@@ -35,10 +37,13 @@ def identify(
     if not (photos := files_under(*photos)):
         raise PhotoError("there is no photo in those folders")
     config = load_config(far=far, backend=backend)
-    scope = tuple(list_names(lists)) if lists else ()
-    store, encoder = open_store(config), load_encoder(config)
+    store = open_store(config)
+    scope = tuple(entries.known_lists(store, lists or (), entries.watched_lists(config)))
+    encoder = load_encoder(config)
     mirror, product = Mirror(store, encoder.fingerprint, RULE), encoder.backend.product
-    matcher = Matcher(mirror.profile, mirror.roster, "stills", config.settings.far, product)
+    matcher = Matcher(
+        mirror.profile, mirror.roster, "stills", config.settings.far, product, store.now
+    )
     identifier = Identifier(encoder, matcher, scope)
 
     def attempt(path: Path) -> list[dict[str, Any]] | PhotoError:

@@ -24,16 +24,30 @@ from watchlist.cli import (
     report,
     run,
     status,
+    target,
     tokens,
     trial,
     users,
 )
-from watchlist.cli.output import complain
+from watchlist.cli.output import complain, note
 from watchlist.errors import WatchlistError
 from watchlist.store.store import Unavailable
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for group in (enrol, entries, identify, run, alarms, status, cameras, doctor, trial, report, demo):
+for group in (
+    enrol,
+    entries,
+    identify,
+    run,
+    alarms,
+    status,
+    cameras,
+    doctor,
+    trial,
+    report,
+    target,
+    demo,
+):
     app.add_typer(group.app)
 for group in (calibrate, evaluate, models, users, tokens, audit, delivery, archive):
     app.add_typer(group.app)
@@ -67,6 +81,8 @@ def main() -> None:
         app(prog_name="watchlist")
     except WatchlistError as error:
         complain(str(error))
+        for line in getattr(error, "__notes__", ()):
+            note(f"  {line}")
     except Unavailable as error:
         complain(f"Redis: {error}")
     except OSError as error:

@@ -21,7 +21,7 @@ def reembed(store: Store, encoder: Encoder, author: str) -> int:
     The encoder's latest profile becomes active in the same step. Those of others are kept.
     """
     version, profiles = store.version(), favouring(store, encoder.fingerprint)
-    profile = profiles[0] if profiles else Profile.shipped()
+    profile = profiles[0] if profiles else Profile.shipped(encoder.fingerprint)
     space = profile.space_for(encoder.fingerprint)
 
     def again(entry: Entry) -> tuple[str, list[StoredPhoto], bytes]:

@@ -8,11 +8,13 @@ from prometheus_client import CollectorRegistry, Gauge, push_to_gateway, write_t
 
 from watchlist.errors import DeliveryError
 
-Sample = tuple[str, Mapping[str, object], float | None]
+Measurement = tuple[str, Mapping[str, object], float | None]
 """A metric's name, labels and value. What was not measured is None, and is left out."""
 
 
-def export(job: str, samples: Iterable[Sample], file: Path | None, gateway: str | None) -> None:
+def export(
+    job: str, samples: Iterable[Measurement], file: Path | None, gateway: str | None
+) -> None:
     """Metrics are named `watchlist_JOB_NAME`."""
     registry = CollectorRegistry()
     gauges: dict[str, Gauge] = {}

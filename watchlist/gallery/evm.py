@@ -12,6 +12,7 @@ import numpy as np
 from watchlist.arrays import Floats, Ints
 from watchlist.gallery.weibull import fit_weibull
 
+# The paper's choices.
 ALPHA = 0.7
 TAU = 500
 _MIN_DISTANCE = 1e-6
@@ -53,16 +54,10 @@ def fit(
     return kappa, lambda_
 
 
-def score(cosine: Floats, kappa: Floats, lambda_: Floats) -> Floats:
+def score(cosine: Floats, kappa: Floats | float, lambda_: Floats) -> Floats:
     """The score for each cosine similarity; templates lie along the last axis."""
     scores: Floats = -kappa * np.log(np.maximum(1 - cosine, _MIN_DISTANCE) / lambda_)
     return scores
-
-
-def cosine_bound(threshold: float | Floats, kappa: Floats, lambda_: Floats) -> Floats:
-    """The cosine similarity at which each template's score reaches the threshold."""
-    bound: Floats = 1 - lambda_ * np.exp(-threshold / kappa)
-    return bound
 
 
 def psi(score: float) -> float:

@@ -2,20 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from watchlist.arrays import Floats, Ints
+from watchlist.arrays import Bools, Floats
 from watchlist.compute.backend import Product
-from watchlist.gallery import evm
-from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.profile import Kind, Profile
 from watchlist.gallery.roster import Roster
 
+# Bounds the memory for one matrix product.
 _PRODUCTS_AT_ONCE = 8_000_000
+# Covers the error of a product in half precision, so that a back end changes no decision.
+_ROUNDING = 0.002
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,15 @@ class Scope:
     size: int
     """How many entries can raise an alarm."""
     threshold: float
-    bounds: Floats
-    """The least cosine with which each template can pass; infinite for those that do not apply."""
+    active: Bools
+    widest: float
+    """The largest λ among the active rows."""
+    made: float
     until: float
-
-    @cached_property
-    def least(self) -> float:
-        """Below this cosine, no template can pass."""
-        return float(self.bounds.min(initial=math.inf))
 
 
 class Matcher:
-    """Decides against one state of the list."""
+    """Decides against one state of the list. `now` is the time that expiries are compared with."""
 
     def __init__(
         self,
@@ -67,66 +64,74 @@ class Matcher:
         kind: Kind,
         far: float,
         product: Callable[[Floats], Product],
+        now: Callable[[], float] = time.time,
     ) -> None:
         self.profile, self.roster, self.kind, self.far = profile, roster, kind, far
-        self._product = product(roster.templates)
+        self._product, self._now = product(roster.templates), now
         self._scopes: dict[tuple[str, ...], Scope] = {}
 
     def scope(self, lists: tuple[str, ...] = ()) -> Scope:
         """The threshold, and what follows from it, for these lists or for all."""
-        now, roster = time.time(), self.roster
+        now, roster = self._now(), self.roster
         scope = self._scopes.get(lists)
-        if scope is None or scope.until <= now:
+        if scope is None or not scope.made <= now < scope.until:
             active = (roster.on(lists) | roster.ignore) & (roster.expires > now)
             size = int(np.count_nonzero(active & ~roster.ignore))
             threshold = self.profile.threshold(self.kind, self.far, size)
-            lowest = threshold - self.profile.small_allowance
-            bounds = evm.cosine_bound(lowest, roster.kappa, roster.lambda_)
+            widest = float(roster.lambda_[active].max(initial=0))
             until = roster.expires[active].min(initial=math.inf)
-            scope = Scope(size, threshold, np.where(active, bounds, np.inf), until)
-            self._scopes[lists] = scope
+            scope = self._scopes[lists] = Scope(size, threshold, active, widest, now, until)
         return scope
 
-    def candidates(
-        self, vectors: Floats, lists: tuple[str, ...] = (), everyone: bool = False
-    ) -> list["Candidates"]:
-        """For each embedding, the entries that may pass, or `everyone` in scope."""
-        scope = self.scope(lists)
-        step = max(_PRODUCTS_AT_ONCE // max(len(self.roster), 1), 1)
-        found = []
-        for start in range(0, len(vectors), step):
-            probes = self.profile.space.project(vectors[start : start + step])
-            owners, rows, cosines = self._product(probes, -math.inf if everyone else scope.least)
-            kept = np.isfinite(scope.bounds[rows]) if everyone else cosines >= scope.bounds[rows]
-            cuts = np.searchsorted(owners[kept], range(1, len(probes)))
-            parts = zip(np.split(rows[kept], cuts), np.split(cosines[kept], cuts), strict=True)
-            found += [Candidates(self, scope, *part) for part in parts]
-        return found
+    def judge(
+        self,
+        embedding: Floats,
+        small: bool = False,
+        lists: tuple[str, ...] = (),
+        entry: str | None = None,
+    ) -> Match | None:
+        """The entry that fits best, or the one asked for, however low it scores.
 
-
-@dataclass(frozen=True)
-class Candidates:
-    """Rows of the roster, and one embedding's cosine with each."""
-
-    matcher: Matcher
-    scope: Scope
-    rows: Ints
-    cosines: Floats
-
-    def best(self, crowd: Crowd | None = None, small: bool = False) -> Match | None:
-        """The one with the highest score, after what the camera's crowd shares is taken off."""
-        if not len(self.rows):
+        `small` says that the embedding rests only on a glimpse of a small face.
+        """
+        profile, roster, scope = self.profile, self.roster, self.scope(lists)
+        rows = np.flatnonzero(scope.active)
+        wanted = np.flatnonzero(roster.ids[rows] == entry.encode()) if entry else rows
+        if not len(wanted):
             return None
-        matcher, roster, rows = self.matcher, self.matcher.roster, self.rows
-        cosines = self.cosines - crowd.excess(roster.templates[rows]) if crowd else self.cosines
-        scores = evm.score(cosines, roster.kappa[rows], roster.lambda_[rows])
-        row, score = rows[scores.argmax()], float(scores.max())
-        allowance = matcher.profile.small_allowance * small
+        (probe,) = probes = profile.space.project(embedding[None])
+        (room,) = profile.space.room(probes)
+        scores = profile.space.score((roster.templates @ probe)[rows], room, roster.lambda_[rows])
+        place = wanted[0] if entry else scores.argmax()
+        allowance = profile.small_allowance if small else 0.0
+        score = float(scores[place] - profile.crowding(self.kind, scores + allowance))
         return Match(
-            roster.ids[row].decode(),
-            roster.names[row],
-            bool(roster.ignore[row]),
+            roster.ids[rows[place]].decode(),
+            roster.names[rows[place]],
+            bool(roster.ignore[rows[place]]),
             score,
-            self.scope.threshold - allowance,
-            matcher.profile.rarity(matcher.kind, score + allowance, self.scope.size),
+            scope.threshold - allowance,
+            profile.rarity(self.kind, score + allowance, scope.size),
         )
+
+    def match(
+        self, embeddings: Floats, small: Sequence[bool], lists: tuple[str, ...] = ()
+    ) -> list[Match | None]:
+        """`judge` for each embedding, or None if no entry comes near the threshold.
+
+        One matrix product on the back end rules that out for nearly all strangers.
+        """
+        space, scope = self.profile.space, self.scope(lists)
+        matches: list[Match | None] = [None] * len(embeddings)
+        step = max(_PRODUCTS_AT_ONCE // max(len(self.roster), 1), 1)
+        for start in range(0, len(embeddings) if scope.widest else 0, step):
+            batch = slice(start, start + step)
+            probes = space.project(embeddings[batch])
+            threshold = scope.threshold - self.profile.small_allowance * np.array(small[batch])
+            # A template passes within this cosine distance of each probe, for each unit of its λ.
+            reach = space.room(probes) * np.exp(-threshold / space.kappa) + _ROUNDING
+            owners, rows, cosines = self._product(probes, 1 - float(reach.max()) * scope.widest)
+            near = scope.active[rows] & (1 - cosines <= reach[owners] * self.roster.lambda_[rows])
+            for index in start + np.unique(owners[near]):
+                matches[index] = self.judge(embeddings[index], small[index], lists)
+        return matches

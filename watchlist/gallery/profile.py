@@ -5,80 +5,38 @@ import io
 import json
 import zipfile
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.resources import files
-from typing import Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
-from watchlist.arrays import Floats, unit
+from watchlist.arrays import Floats
 from watchlist.errors import DataError
-from watchlist.gallery import evm
+from watchlist.gallery import format1
+from watchlist.gallery.space import Space
 from watchlist.gallery.tail import Tail
 from watchlist.gallery.traits import Traits
 
 Kind = Literal["stills", "passages"]
 
-FORMAT = 1
-MARGIN = 0.6
-"""Thresholds aim at this share of the target, because lists and cameras vary around the mean."""
+FORMAT = 2
+MARGIN = 0.85
+"""Thresholds aim at this share of the target, because the worst group's rate is an estimate."""
 
-_NEGATIVES = 3000
-_MAX_COMPONENTS = 512
-_PLAIN_FIELDS = ("encoder", "rule", "origin", "small_allowance", "site_shift")
+FOUND_RATES = np.logspace(-1, -12, 23)
+"""The shares of stranger-and-template pairs at whose thresholds `Profile.found` was counted."""
 
+# A listed person resembles their own entry, and perhaps a twin's. A stranger who shares a mask or a
+# camera with the list resembles the next ones too. Taking the median over these ranks, from 1,
+# lets up to six entries of one person stand before they lower each other.
+_CROWDED_RANKS = np.arange(3, 12)
+# Shared conditions widen strangers' scores as well as raising them, so the rise counts double.
+# At 1, such strangers alarm at twice the target; more finds fewer listed people.
+_CROWDING_WEIGHT = 2.0
 
-@dataclass(frozen=True)
-class Space:
-    """Where embeddings are compared, and how strangers are spread there."""
-
-    nuisance: Floats
-    """Orthonormal directions that all faces, or all poor pictures, share. They are removed."""
-    mean: Floats
-    factor: Floats
-    """The strangers' covariance is `factor.T @ factor`."""
-
-    @classmethod
-    def fit(cls, strangers: Floats, conditions: list[Floats]) -> Self:
-        """From embeddings of strangers in photos, and in poorer conditions, which count alike."""
-        means = np.array([vectors.mean(axis=0) for vectors in [strangers, *conditions]])
-        nuisance = np.linalg.qr(means.T)[0].T
-        equal = [np.resize(vectors, strangers.shape) for vectors in [strangers, *conditions]]
-        projected = _without(np.concatenate(equal), nuisance)
-        mean = projected.mean(axis=0)
-        _, spread, axes = np.linalg.svd(projected - mean, full_matrices=False)
-        factor = (spread[:, None] * axes)[:_MAX_COMPONENTS] / np.sqrt(len(projected) - 1)
-        return cls(nuisance.astype(np.float32), mean.astype(np.float32), factor.astype(np.float32))
-
-    @cached_property
-    def id(self) -> str:
-        """What a stored κ and λ name as the origin of their negatives."""
-        parts = (self.nuisance, self.mean, self.factor)
-        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
-
-    @cached_property
-    def negatives(self) -> Floats:
-        """Made-up strangers. They are the same everywhere, and depend on nobody listed."""
-        # NumPy promises never to change RandomState's stream, unlike Generator's.
-        normal = np.random.RandomState(0).standard_normal((_NEGATIVES, len(self.factor)))
-        return unit(self.mean + normal.astype(np.float32) @ self.factor)
-
-    def project(self, vectors: Floats) -> Floats:
-        """Embeddings as they are compared."""
-        return _without(vectors, self.nuisance)
-
-    def place(self, templates: Floats) -> Floats:
-        """Templates as they are compared. They keep their length, which is less for soft photos."""
-        placed: Floats = self.project(templates) * np.linalg.norm(templates, axis=-1, keepdims=True)
-        return placed
-
-    def weibulls(self, templates: Floats) -> tuple[Floats, Floats]:
-        """κ and λ for templates as the encoder gave them."""
-        return evm.fit(self.project(templates), self.negatives)
-
-
-def _without(vectors: Floats, directions: Floats) -> Floats:
-    return unit(vectors - vectors @ directions.T @ directions)
+_ARRAYS = ("mean", "centres", "nuisance")
+_PLAIN_FIELDS = ("encoder", "rule", "origin", "groups", "small_allowance", "site_shift")
 
 
 @dataclass(frozen=True)
@@ -88,13 +46,17 @@ class Profile:
     encoder: str
     rule: int
     origin: str
+    groups: int
+    """How many groups of people the tails are the worst of. With 1, other groups are unchecked."""
     space: Space
+    traits: Traits
     tails: dict[Kind, Tail]
     small_allowance: float = 0.0
     """How much lower strangers score on a glimpse of a small face. So does the threshold."""
     site_shift: float = 0.0
     """How much higher strangers' passages score at this site than the tail says."""
-    traits: Traits = field(default_factory=Traits)
+    found: dict[int, list[float]] = field(default_factory=dict)
+    """By face width: the share of passages found from one photo, at each of `FOUND_RATES`."""
 
     @cached_property
     def id(self) -> str:
@@ -107,46 +69,92 @@ class Profile:
 
     def threshold(self, kind: Kind, far: float, templates: int) -> float:
         """The score at which a list of this size holds the false alarm rate."""
-        return self.tails[kind].score_at(MARGIN * far / max(templates, 1)) + self._shift(kind)
+        return float(self._score_at(kind, MARGIN * far / max(templates, 1)))
 
     def extrapolates(self, kind: Kind, far: float, templates: int) -> bool:
         """Whether that threshold lies beyond the data, and rests on the fitted tail."""
         return MARGIN * far / max(templates, 1) < self.tails[kind].lowest_measured_rate
 
     def rarity(self, kind: Kind, score: float, templates: int) -> float:
-        """The share of strangers who score this high against a list of this size."""
+        """At most this share of strangers score this high against a list of this size."""
         rate = self.tails[kind].rate_at(score - self._shift(kind))
         return min(rate * max(templates, 1) / MARGIN, 1.0)
 
+    def crowding(self, kind: Kind, scores: Floats) -> Floats:
+        """What to take off a probe that resembles more of the list than any fitted stranger would.
+
+        `scores` has a probe's score against every entry along its last axis. The result is never
+        negative, so the tail's rate stays an upper bound. It is 0 for a list too short to tell.
+        """
+        size, deepest = scores.shape[-1], _CROWDED_RANKS[-1]
+        if size < deepest:
+            return np.zeros(scores.shape[:-1], scores.dtype)
+        best = np.sort(np.partition(scores, -deepest)[..., -deepest:])[..., ::-1]
+        # Benard's approximation to the share of draws above the median of each rank.
+        expected = self._score_at(kind, (_CROWDED_RANKS - 0.3) / (size + 0.4))
+        excess = np.median(best[..., _CROWDED_RANKS - 1] - expected, axis=-1)
+        crowding: Floats = _CROWDING_WEIGHT * np.maximum(excess, 0)
+        return crowding
+
+    def share_found(self, far: float, templates: int, face_px: float) -> float | None:
+        """Of listed people whose face gets this wide. None if calibration could not measure it."""
+        if not self.found or face_px < min(self.found):
+            return None
+        thresholds = self.tails["passages"].score_at(FOUND_RATES)
+        threshold, widths = self.threshold("passages", far, templates), sorted(self.found)
+        shares = [np.interp(threshold, thresholds, self.found[width]) for width in widths]
+        return float(np.interp(face_px, widths, shares))
+
     def to_bytes(self) -> bytes:
         """A NumPy `.npz` archive: three arrays and a JSON header."""
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, header=self._header().encode(), **asdict(self.space))
+        buffer, arrays = io.BytesIO(), {name: getattr(self.space, name) for name in _ARRAYS}
+        np.savez_compressed(buffer, header=self._header().encode(), **arrays)
         return buffer.getvalue()
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        """The reverse of `to_bytes`."""
+    @staticmethod
+    def from_bytes(data: bytes) -> "Profile":
+        """The reverse of `to_bytes`. An earlier format is converted."""
         try:
             with np.lib.npyio.NpzFile(io.BytesIO(data)) as archive:
-                header = json.loads(archive["header"].item())
-                if header["format"] > FORMAT:
-                    raise DataError("the profile is from a newer watchlist; upgrade to use it")
-                space = Space(archive["nuisance"], archive["mean"], archive["factor"])
-            tails = {kind: Tail(**tail) for kind, tail in header["tails"].items()}
-            return cls(space=space, tails=tails, **{name: header[name] for name in _PLAIN_FIELDS})
+                header, arrays = json.loads(archive["header"].item()), dict(archive)
+            if header["format"] > FORMAT:
+                raise DataError("the profile is from a newer watchlist; upgrade to use it")
+            if header["format"] == 1:
+                if format1.is_from_shipped(header):
+                    return Profile.shipped(header["encoder"])
+                header, arrays = format1.converted(header, arrays)
+            return _read(header, arrays)
         except (ValueError, KeyError, TypeError, zipfile.BadZipFile):
             raise DataError("not a profile that `watchlist calibrate` made") from None
 
-    @classmethod
-    def shipped(cls) -> Self:
-        """The default encoder's profile, made from LFW."""
-        return cls.from_bytes((files("watchlist.gallery") / "default-profile.npz").read_bytes())
+    @staticmethod
+    @cache
+    def shipped(encoder: str = "") -> "Profile":
+        """The one that comes with this encoder's embedder, or else the default embedder's."""
+        folder = files("watchlist.gallery") / "shipped"
+        own = folder / f"{encoder.rpartition('-')[0]}.npz"
+        return Profile.from_bytes((own if own.is_file() else folder / "sface.npz").read_bytes())
+
+    def _score_at(self, kind: Kind, rate: Floats | float) -> Floats:
+        return self.tails[kind].score_at(rate) + self._shift(kind)
 
     def _shift(self, kind: Kind) -> float:
         return self.site_shift if kind == "passages" else 0.0
 
     def _header(self) -> str:
-        tails = {kind: asdict(tail) for kind, tail in self.tails.items()}
-        names = {name: getattr(self, name) for name in _PLAIN_FIELDS}
-        return json.dumps({"format": FORMAT, **names, "tails": tails}, sort_keys=True)
+        header = {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        header |= {"format": FORMAT, "kappa": self.space.kappa, "lambda": self.space.lambda_}
+        header |= {"traits": asdict(self.traits), "found": self.found}
+        header |= {"tails": {kind: asdict(tail) for kind, tail in self.tails.items()}}
+        return json.dumps(header, sort_keys=True)
+
+
+def _read(header: dict[str, Any], arrays: dict[str, Floats]) -> Profile:
+    mean, centres, nuisance = (arrays[name] for name in _ARRAYS)
+    return Profile(
+        space=Space(mean, centres, header["kappa"], header["lambda"], nuisance),
+        traits=Traits(**header["traits"]),
+        tails={kind: Tail(**tail) for kind, tail in header["tails"].items()},
+        found={int(width): shares for width, shares in header["found"].items()},
+        **{name: header[name] for name in _PLAIN_FIELDS},
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from watchlist.arrays import Bools, Floats
-from watchlist.gallery.profile import Space
+from watchlist.gallery.space import Space
 
 _SPACE_ID_BYTES = 16
 
@@ -31,7 +31,8 @@ def pack_models(templates: Floats, space: Space | None) -> list[bytes]:
     rows = np.zeros(len(templates), _layout(templates.shape[1]))
     rows["template"] = templates
     if space:
-        rows["space"], (rows["kappa"], rows["lambda"]) = space.id, space.weibulls(templates)
+        rows["space"], rows["kappa"] = space.id, space.kappa
+        rows["lambda"] = space.lambdas(space.project(templates))
     return [row.tobytes() for row in rows]
 
 
@@ -39,8 +40,8 @@ def unpack_models(stored: Sequence[bytes], space: Space) -> NDArray[np.void]:
     """Stored models as records. Those that were fitted under another profile are fitted again."""
     rows = np.frombuffer(bytearray().join(stored), _layout(len(space.mean)))
     if (stale := rows["space"] != space.id.encode()).any():
-        rows["kappa"][stale], rows["lambda"][stale] = space.weibulls(rows["template"][stale])
-        rows["space"] = space.id
+        rows["lambda"][stale] = space.lambdas(space.project(rows["template"][stale]))
+        rows["space"], rows["kappa"] = space.id, space.kappa
     return rows
 
 
@@ -55,8 +56,7 @@ class Roster:
     ignore: Bools
     expires: Floats
     templates: Floats
-    """As `Space.place` gives them."""
-    kappa: Floats
+    """As `Space.project` gives them."""
     lambda_: Floats
 
     @classmethod
@@ -70,8 +70,7 @@ class Roster:
             np.array([sys.intern("\n".join(entry["lists"])) for entry in details], object),
             np.array([entry["ignore"] for entry in details], bool),
             np.array([entry["expires"] for entry in details], float),
-            space.place(rows["template"]),
-            rows["kappa"].copy(),
+            space.project(rows["template"]),
             rows["lambda"].copy(),
         )
 

@@ -1,5 +1,6 @@
 """How often a stranger reaches a score against one template."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,10 @@ import numpy as np
 from watchlist.arrays import Floats
 from watchlist.errors import DataError
 
+# The data are tabulated while this many pairs remain above. Fewer follow a few odd people.
 _ANCHOR_PAIRS = 30
+# One group's own data count only to this depth, because the worst of many noisy tails is too high.
+_GROUP_ANCHOR_PAIRS = 150
 _LOWEST_LOG_RATE = -40.0
 _KNOTS = 100
 MIN_PAIRS = 10 * _ANCHOR_PAIRS
@@ -23,10 +27,11 @@ class Tail:
 
     @classmethod
     def fit(cls, pair_scores: Floats) -> Self:
-        """Tabulate the data while 30 pairs remain above, then continue with an exponential.
+        """Tabulate the data while enough pairs remain above, then continue with an exponential.
 
-        That is the extreme value limit for excesses with a light tail. Its scale is the largest
-        upper bound on the mean excess at three depths, which errs toward higher thresholds.
+        That is the extreme value limit for excesses with a light tail. Its scale is the steepest
+        rise over the last one, two and three decades, which errs toward higher thresholds. The
+        highest pairs do not count, since some of them are one person under two names.
         """
         pairs = len(pair_scores)
         if pairs < MIN_PAIRS:
@@ -35,21 +40,44 @@ class Tail:
             )
         ranked = np.sort(pair_scores)[::-1]
         above = np.unique(np.geomspace(_ANCHOR_PAIRS, pairs - 1, _KNOTS).round().astype(int))[::-1]
-        depths = [n for n in _ANCHOR_PAIRS * np.array([1, 10, 100]) if n <= pairs / 10]
-        scale = max((ranked[:n] - ranked[n]).mean() * (1 + 1 / np.sqrt(n)) for n in depths)
+        scale = max(
+            _steepest_scale(ranked, times)
+            for times in (10, 100, 1000)
+            if _ANCHOR_PAIRS * times <= max(pairs / 10, MIN_PAIRS)
+        )
         log_rates, scores = np.log(above / pairs), ranked[above].astype(float)
         last = scores[-1] + scale * (log_rates[-1] - _LOWEST_LOG_RATE)
         return cls([*log_rates.tolist(), _LOWEST_LOG_RATE], [*scores.tolist(), float(last)])
+
+    @classmethod
+    def worst_of(cls, groups: Sequence[Floats]) -> Self:
+        """At each rate, the highest of the groups' scores.
+
+        Beyond a group's own data, its tail rises as that of all the groups together does.
+        """
+        pooled = cls.fit(np.concatenate(groups))
+        rates, worst = np.exp(pooled.log_rates), np.array(pooled.scores)
+        for scores in groups:
+            measured = np.maximum(rates, min(_GROUP_ANCHOR_PAIRS / len(scores), 1))
+            beyond = pooled.score_at(rates) - pooled.score_at(measured)
+            worst = np.maximum(worst, np.quantile(scores, 1 - measured) + beyond)
+        return cls(pooled.log_rates, worst.tolist())
 
     @property
     def lowest_measured_rate(self) -> float:
         """Rates below this rest on the fitted model."""
         return float(np.exp(self.log_rates[-2]))
 
-    def score_at(self, rate: float) -> float:
+    def score_at(self, rate: Floats | float) -> Floats:
         """The score that this share of pairs reach."""
-        return float(np.interp(np.log(rate), self.log_rates[::-1], self.scores[::-1]))
+        return np.asarray(np.interp(np.log(rate), self.log_rates[::-1], self.scores[::-1]))
 
     def rate_at(self, score: float) -> float:
         """The share of pairs that reach this score."""
         return float(np.exp(np.interp(score, self.scores, self.log_rates)))
+
+
+def _steepest_scale(ranked: Floats, times: int) -> float:
+    """An upper 95% bound on the scale, from the rise over the last fall in rate by this factor."""
+    rise, fall = ranked[_ANCHOR_PAIRS] - ranked[_ANCHOR_PAIRS * times - 1], np.log(times)
+    return float(rise / (fall - 1.645 / np.sqrt(_ANCHOR_PAIRS)))

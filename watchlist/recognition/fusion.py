@@ -42,41 +42,49 @@ class Probe:
     view: View
 
 
-class Fusion:
-    """One camera's sums. They go when their track does.
+class Evidence:
+    """One track's sums. Someone who crosses may take it over, or hide its face for a moment.
 
-    Someone who crosses may take over a track, or hide its face for a moment. A view unlike those
-    before it is therefore summed apart from them, as another person.
+    A view unlike those before it is therefore summed apart from them, as another person.
     """
 
     def __init__(self) -> None:
-        self._people = WeakKeyDictionary[Hashable, list[Person]]()
+        self.people: list[Person] = []
+        """The one whom the last view showed comes first."""
+
+    def add(self, embedding: Floats, quality: float, glimpsed: bool, traits: Traits) -> Person:
+        """Add a view to the person whom it shows."""
+        length = float(np.linalg.norm(embedding))
+        direction = embedding.astype(np.float64) / length
+        likeness = [float(direction @ person.vector) for person in self.people]
+        if likeness and max(likeness) >= traits.same_track:
+            person = self.people.pop(int(np.argmax(likeness)))
+        else:
+            person = Person(np.zeros_like(direction))
+        person.total += quality**_QUALITY_POWER * length**traits.norm_power * direction
+        person.small &= glimpsed
+        self.people = [person, *self.people[: _PEOPLE_REMEMBERED - 1]]
+        return person
+
+
+class Fusion:
+    """One camera's evidence. Each track's goes when the track does."""
+
+    def __init__(self) -> None:
+        self._evidence = WeakKeyDictionary[Hashable, Evidence]()
 
     def person(self, track: Hashable) -> Person | None:
         """Whom the track's last embedded view showed."""
-        return self._people[track][0] if track in self._people else None
+        return self._evidence[track].people[0] if track in self._evidence else None
 
     def add(self, views: Iterable[EmbeddedView], traits: Traits) -> list[Probe]:
         """Take the views that one frame made due, and return a probe for each person in them."""
         seen: dict[Person, list[View]] = defaultdict(list)
-        for embedded in views:
-            seen[self._add(embedded, traits)].append(embedded.view)
+        for each in views:
+            evidence = self._evidence.setdefault(each.track, Evidence())
+            person = evidence.add(each.embedding, each.view.quality, each.glimpsed, traits)
+            seen[person].append(each.view)
         return [
             Probe(person, person.vector, person.small, max(own, key=lambda view: view.quality))
             for person, own in seen.items()
         ]
-
-    def _add(self, embedded: EmbeddedView, traits: Traits) -> Person:
-        people = self._people.get(embedded.track, [])
-        direction = unit(embedded.embedding).astype(np.float64)
-        likeness = [float(direction @ person.vector) for person in people]
-        if people and max(likeness) >= traits.same_track:
-            person = people.pop(int(np.argmax(likeness)))
-        else:
-            person = Person(np.zeros_like(direction))
-        length = float(np.linalg.norm(embedded.embedding))
-        weight = embedded.view.quality**_QUALITY_POWER * length**traits.norm_power
-        person.total += weight * direction
-        person.small &= embedded.glimpsed
-        self._people[embedded.track] = [person, *people[: _PEOPLE_REMEMBERED - 1]]
-        return person

@@ -26,9 +26,7 @@ class Identifier:
             return []
         crops = self._encoder.crops([photo.pixels] * len(faces), faces.points_xy)
         vectors = self._encoder.embed(crops)
-        matches = [
-            self._matcher.candidates(v[None], self._lists, everyone=True)[0].best() for v in vectors
-        ]
+        matches = [self._matcher.judge(vector, lists=self._lists) for vector in vectors]
         boxes = np.round(faces.xyxy * photo.scale).astype(int).tolist()
         return [
             {

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from watchlist.arrays import Floats
-from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.traits import Traits
 from watchlist.recognition.fusion import Fusion, Probe
@@ -22,26 +20,25 @@ class Watcher:
     passages: Passages
     lists: tuple[str, ...] = ()
     fusion: Fusion = field(default_factory=Fusion)
-    crowd: Crowd = field(default_factory=Crowd)
 
 
 def decide(matcher: Matcher, observed: Sequence[tuple[Watcher, Observation]]) -> list[Decision]:
     """Decide on each observation, with one matrix product for all cameras that share lists."""
     traits, fused = matcher.profile.traits, []
-    vectors: dict[tuple[str, ...], list[Floats]] = defaultdict(list)
+    waiting: dict[tuple[str, ...], list[Probe]] = defaultdict(list)
     for watcher, observation in observed:
         probes = watcher.fusion.add(observation.views, traits)
         fused.append((probes, [watcher.fusion.person(track) for track in observation.tracks]))
-        vectors[watcher.lists] += [probe.vector for probe in probes]
-    found = {lists: iter(matcher.candidates(np.array(v), lists)) for lists, v in vectors.items()}
+        waiting[watcher.lists] += probes
+    matches = {}
+    for lists, probes in waiting.items():
+        vectors, small = np.array([p.vector for p in probes]), [p.small for p in probes]
+        matches[lists] = iter(matcher.match(vectors, small, lists))
 
     decisions = []
     for (watcher, observation), (probes, people) in zip(observed, fused, strict=True):
-        candidates = found[watcher.lists]
-        sightings = [Sighting(p, next(candidates).best(watcher.crowd, p.small)) for p in probes]
+        sightings = [Sighting(probe, next(matches[watcher.lists])) for probe in probes]
         decisions.append(watcher.passages.update(observation, people, sightings, traits))
-        for vector in decisions[-1].strangers:
-            watcher.crowd.add(vector)
     return decisions
 
 

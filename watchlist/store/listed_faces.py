@@ -3,8 +3,8 @@
 import numpy as np
 
 from watchlist.arrays import Floats
-from watchlist.gallery.profile import Space
 from watchlist.gallery.roster import unpack_models
+from watchlist.gallery.space import Space
 from watchlist.store import keys
 from watchlist.store.store import Store
 

@@ -3,7 +3,7 @@
 import json
 
 from watchlist.errors import StoreError
-from watchlist.store import alarms, entries, keys
+from watchlist.store import alarms, entries, keys, profiles
 from watchlist.store.store import Store
 
 _SILENT_AFTER_S = 8  # Daemons of format 1 speak every 2 seconds.
@@ -12,6 +12,7 @@ _SILENT_AFTER_S = 8  # Daemons of format 1 speak every 2 seconds.
 def _to_2(store: Store) -> None:
     entries.reindex(store)
     alarms.reindex(store)
+    profiles.migrate(store)
 
 
 # Each step is safe to repeat, after a crash or beside another process that is taking it too.

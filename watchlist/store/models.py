@@ -3,8 +3,8 @@
 import numpy as np
 
 from watchlist.arrays import Floats, blend
-from watchlist.gallery.profile import Space
 from watchlist.gallery.roster import pack_models
+from watchlist.gallery.space import Space
 from watchlist.store.records import StoredPhoto
 
 

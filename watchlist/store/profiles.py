@@ -16,7 +16,7 @@ _KEPT = 20
 def active_profile(store: Store, place: int = 0) -> Profile:
     """The last one activated, or that many places before it. Beneath them is the shipped one."""
     stored = store.redis.lindex(keys.PROFILES, place)
-    return Profile.from_bytes(stored) if stored else Profile.shipped()
+    return Profile.from_bytes(stored) if stored else Profile.shipped(entries.encoder(store))
 
 
 def check_profile(profile: Profile, encoder: str, rule: int) -> Profile:
@@ -24,7 +24,7 @@ def check_profile(profile: Profile, encoder: str, rule: int) -> Profile:
     if profile.encoder != encoder:
         raise ModelError(
             f"the profile is for {profile.encoder}, and this is {encoder}; "
-            "run `watchlist calibrate DIR` on a folder of people, such as LFW"
+            "run `watchlist calibrate DIR` on a folder of many kinds of people"
         )
     if profile.rule != rule:
         raise ModelError(
@@ -67,7 +67,7 @@ def roll_back(store: Store, author: str) -> Profile:
 def favouring(store: Store, encoder: str) -> list[Profile]:
     """Every stored profile, with this encoder's first. The shipped one comes after its others."""
     stored = [Profile.from_bytes(each) for each in store.redis.lrange(keys.PROFILES, 0, -1)]
-    shipped = Profile.shipped()
+    shipped = Profile.shipped(encoder)
     others = [profile for profile in stored if profile.encoder != encoder]
     own = [profile for profile in stored if profile.encoder == encoder]
     if others and shipped.encoder == encoder and shipped.id not in {each.id for each in own}:
@@ -82,6 +82,24 @@ def put_encoder(pipe: Redis, encoder: str, profiles: list[Profile]) -> None:
     for profile in profiles:
         pipe.rpush(keys.PROFILES, profile.to_bytes())
     announce(pipe, None)
+
+
+def migrate(store: Store) -> None:
+    """Convert the stored profiles from format 1, and refit the list to the active one."""
+
+    def attempt(pipe: Any) -> None:
+        kept = [Profile.from_bytes(each) for each in pipe.lrange(keys.PROFILES, 0, -1)]
+        shipped = Profile.shipped(entries.encoder(store))
+        # The shipped one lies beneath them anyway, and then follows later releases.
+        while kept and kept[-1].id == shipped.id:
+            kept.pop()
+        pipe.multi()
+        pipe.delete(keys.PROFILES)
+        for profile in kept:
+            pipe.rpush(keys.PROFILES, profile.to_bytes())
+        _switch(store, pipe, kept[0] if kept else shipped)
+
+    store.redis.transaction(attempt, keys.AUDIT_HEAD)
 
 
 def _switch(store: Store, pipe: Redis, profile: Profile) -> dict[str, Any]:

@@ -16,8 +16,11 @@ from watchlist.vision.quality import sharpness
 # Raise this when a change alters embeddings: stored lists and profiles are then refused.
 _PREPROCESSING = 1
 
+# The softened copy has the detail of a face about 26 px wide, where most are missed.
 _SOFT_SIDE = 38
+# The sharpness at which a photo gets none of the copy, and all of it.
 _SOFT_TO_SHARP = (0.26, 0.36)
+# A soft photo counts a little less among its person's, and its length marks it for the report.
 _SOFTEST_LENGTH = 0.95
 
 
@@ -69,7 +72,7 @@ class Encoder:
         """What each crop adds to its person's template: its embedding and a softened copy's.
 
         The copy brings the template nearer to the same face seen small and blurred. A photo that is
-        soft already gets no copy, and a length below 1, because strangers resemble it more easily.
+        soft already gets no copy, and a length below 1.
         """
         side = self._embedder.side
         # The half-pixel shift averages neighbours, as a lens would.

@@ -15,7 +15,7 @@ def files_under(*paths: Path) -> list[Path]:
     return [
         file
         for path in paths
-        for file in (files_under(*_contents(path)) if path.is_dir() else [path])
+        for file in (files_under(*contents(path)) if path.is_dir() else [path])
     ]
 
 
@@ -25,7 +25,7 @@ def people_in(root: Path) -> tuple[dict[str, list[Path]], list[Path]]:
         raise DataError(f"{root}: no such folder")
     people: dict[str, list[Path]] = {}
     loose = []
-    for path in _contents(root):
+    for path in contents(root):
         if path.is_dir():
             people.setdefault(unicodedata.normalize("NFC", path.name), []).extend(files_under(path))
         else:
@@ -35,7 +35,8 @@ def people_in(root: Path) -> tuple[dict[str, list[Path]], list[Path]]:
     return people, loose
 
 
-def _contents(folder: Path) -> list[Path]:
+def contents(folder: Path) -> list[Path]:
+    """What lies in a folder, in name order, without clutter."""
     return sorted(
         path
         for path in folder.iterdir()

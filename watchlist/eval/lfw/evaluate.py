@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from watchlist.arrays import Bools, Floats, blend
-from watchlist.calibration.dataset import Dataset, Stills
-from watchlist.calibration.fit import held_out
+from watchlist.calibration.dataset import Dataset, Stills, held_out
 from watchlist.errors import DataError
 from watchlist.eval import curves
 from watchlist.eval.lfw import methods

@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 
 from watchlist.arrays import Floats, Ints, unit
 from watchlist.gallery import evm
-from watchlist.gallery.profile import Space
+from watchlist.gallery.space import Space
 from watchlist.gallery.weibull import fit_weibull
 
 # The paper's choice for the PCA that goes before LDA.
@@ -101,6 +101,5 @@ def z_norm(problem: Problem) -> Floats:
 
 
 def daemon(problem: Problem, space: Space) -> Floats:
-    """The daemon's rule, which takes its negatives from a profile."""
-    cosines = space.project(problem.probes) @ space.place(problem.templates).T
-    return evm.score(cosines, *space.weibulls(problem.templates))
+    """The daemon's scores, which take their negatives from a profile. Crowding is left out."""
+    return space.scores(problem.probes, problem.templates)
