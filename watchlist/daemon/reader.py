@@ -117,7 +117,8 @@ class Reader:
         if live:
             self.health.saw(frame.thumbnail(), now)
         still = not motion.worth_a_look(frame.thumbnail(), self._offset_s)
-        if motion.moving:
+        # Spot checks are too far apart to tell movement from flicker, and are searched anyway.
+        if motion.moving and not self.demand.rests(now):
             self.demand.wake(now)
             if orientation := self.orientation:
                 orientation.check(frame, self._offset_s)
