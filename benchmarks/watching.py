@@ -129,15 +129,12 @@ def walker(bench):
 
 
 def site(bench):
-    """RTSP cameras of 2560x1440 with sub-streams, each showing people for 4 s of 80.
-
-    There are 24, or as many as the variable CAMERAS says.
-    """
+    """RTSP cameras of 2560x1440 with sub-streams, each showing people for 4 s of 80."""
     count, server = int(os.environ.get("CAMERAS", "24")), bench.parts.rtsp_server()
     hall, people = footage.piece(bench, "empty"), footage.piece(bench, "people")
     home = bench.crowd_site(footage.WALKERS)
     # Every camera is empty until the daemon has connected, and after the last people have gone.
-    lead_in, lead_out, cameras = 5, 2, []
+    lead_in, lead_out, cameras = 8, 2, []
     halls = [footage.renewed(hall, seed) for seed in range(lead_in + _PIECES_A_CYCLE + lead_out)]
     for number in range(count):
         pieces = list(halls)
@@ -147,7 +144,7 @@ def site(bench):
     home.configure(cameras=cameras)
     daemon = home.start()
     until(lambda: daemon.state_is("ok") == count)
-    assert time.monotonic() < cycle_starts, "the cameras were not connected before people came"
+    assert time.monotonic() < cycle_starts, f"people came too early:\n{daemon.log()}"
     time.sleep(cycle_starts - time.monotonic())
     clock, cycle_s = cpu_of(daemon), _PIECES_A_CYCLE * footage.PIECE_S
     before = clock()
@@ -156,6 +153,7 @@ def site(bench):
     time.sleep(3)
 
     alarms = [(alarm["camera"], alarm["person"]) for alarm in daemon.alarms()]
+    row("cameras (set CAMERAS for another number)", count)
     row("listed people found", f"{len(set(alarms))} of {count * len(footage.WALKERS)}")
     row("alarms", len(alarms))
     stored = daemon.metric("alarm_latency_seconds_count")
