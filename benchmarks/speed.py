@@ -1,16 +1,13 @@
 """Times every interface, on small and large inputs: python -m benchmarks.speed [SECTION...]"""
 
 import shutil
-import time
-from statistics import median
 
 from benchmarks.common import cost, main, needed, peak_mb, row, seconds_until
 from benchmarks.peers import opencv, peers
 from tests.support import fakes
 from watchlist.calibration.simulate import Scene
 from watchlist.eval.portraits import film_walk, portrait
-from watchlist.store import alarms, entries, users
-from watchlist.web.app import create_app
+from watchlist.store import entries
 
 GRACE = portrait("Grace Hopper")
 
@@ -43,17 +40,17 @@ def photos(bench):
     row("identify, 1,000 photos", cost(site, "identify", *files[-1000:]))
 
 
-def lists(bench):
+def lists(bench, sizes=(10, 100_000)):
     """The ChokePoint clip and the list's commands, as made-up entries fill the list."""
     site = bench.crowd_site()
     store = site.store()
     film_walk(["Grace Hopper"], glimpse := bench.folder / "glimpse.mp4", Scene(90, 90, frames=1))
-    for size in (10, 10_000, 100_000, 1_000_000):
+    for size in sizes:
         while (missing := size - entries.count(store)) > 0:
             fakes.enlist(store, fakes.vectors(min(missing, 2000), seed=size + missing))
         seconds_until(lambda: not store.redis.info("persistence")["aof_rewrite_in_progress"], 300)
         row(f"{size:,}: run, on one frame", cost(site, "run", glimpse))
-        row(f"{size:,}: run --fps 0", cost(site, "run", bench.crowd, "--fps", 0, repeats=3))
+        row(f"{size:,}: run --fps 0", cost(site, "run", bench.crowd, "--fps", 0))
         daemon = site.start(f"rtsp://127.0.0.1:{bench.parts.rtsp_server().port}/none")
         row(f"{size:,}: add", cost(site, "add", "Grace", GRACE, "--reason", "Benchmark"))
         delay = seconds_until(lambda d=daemon, n=size: d.metric("list_entries") > n)
@@ -61,28 +58,11 @@ def lists(bench):
         daemon.stop()
         row(f"{size:,}: list", cost(site, "list", "--json"))
         row(f"{size:,}: remove", cost(site, "remove", "Grace", "--yes"))
-    started = time.perf_counter()
-    fakes.PROFILE.space.lambdas(fakes.vectors(100_000))
-    row("fitting 100,000 templates", f"{time.perf_counter() - started:.1f} s")
 
 
-def page(bench):
-    """The review page and the alarm commands, with 100,000 entries and 100,000 alarms."""
-    site = bench.site()
-    store = site.store()
-    store.redis.config_set("appendfsync", "no")
-    for seed in range(50):
-        for entry in fakes.enlist(store, fakes.vectors(2000, seed)):
-            alarms.record(store, fakes.alarm(entry), b"face")
-    users.save(store, "admin", "admin", "a long password", "benchmark", new=True)
-    client = create_app(store, False).test_client()
-    with client.session_transaction() as session:
-        session["token"] = users.sign_in(store, "admin", "a long password", "")
-    for path in ("/", "/live", "/history", "/list", "/report"):
-        times = [seconds_until(lambda p=path: client.get(p).status_code == 200) for _ in range(5)]
-        row(path, f"{median(times) * 1000:.0f} ms")
-    for words in ("alarms list --last 20", "alarms list --json", "report"):
-        row(words, cost(site, *words.split()))
+def million(bench):
+    """The same with a million entries. It takes several minutes."""
+    lists(bench, [1_000_000])
 
 
 def offline(bench):
@@ -96,4 +76,4 @@ def offline(bench):
 
 
 if __name__ == "__main__":
-    main(opencv, peers, commands, photos, lists, page, offline)
+    main(opencv, peers, commands, photos, lists, million, offline)
