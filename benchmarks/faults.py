@@ -15,6 +15,7 @@ from benchmarks.common import main, row, seconds_until
 from tests.support import chokepoint
 from tests.support.parts import Receiver, program
 from tests.support.site import until
+from watchlist.errors import EntryError
 from watchlist.eval.portraits import film_walk, portrait
 from watchlist.store import alarms, keys
 from watchlist.store.records import Alarm
@@ -242,11 +243,16 @@ def browser(bench):
         page.get_by_label("Password").fill("a long password")
         page.keyboard.press("Enter")
         page.wait_for_selector("article")
+        store, shows = rig.site.store(), "id => document.body.innerHTML.includes(id)"
         for _ in range(8):
-            known = rig.announced()
+            # The page moves nothing under a reviewer's hand, so each alarm gets an empty one.
+            for id_ in (known := rig.announced()):
+                with suppress(EntryError):
+                    alarms.review(store, id_, "rejected", "benchmark")
+            page.reload()
             (new,) = until(lambda known=known: rig.announced() - known)
-            page.wait_for_function("id => document.getElementById(id)", arg=f"alarm-{new}")
-            delays.append(time.time() - alarms.find(rig.site.store(), new).alarm.time)
+            page.wait_for_function(shows, arg=new)
+            delays.append(time.time() - alarms.find(store, new).alarm.time)
     row("slowest of 8", f"{max(delays):.2f} s")
 
 
