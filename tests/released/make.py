@@ -29,6 +29,8 @@ from_folder = fit_profile(sample, ~held_out(sample.data))
 from_footage, _ = calibrate_site(PROFILE, filmed(vectors(150, 50), camera=0.55))
 (out / "folder-profile.npz").write_bytes(from_folder.to_bytes())
 (out / "footage-profile.npz").write_bytes(from_footage.to_bytes())
+from_both, _ = calibrate_site(from_folder, filmed(vectors(150, 50), camera=0.55))
+(out / "folder-and-footage-profile.npz").write_bytes(from_both.to_bytes())
 
 kept = {"face_days": CENTURY_DAYS, "alarm_days": CENTURY_DAYS}
 kept["rejected_face_hours"] = 24 * CENTURY_DAYS

@@ -22,6 +22,7 @@ from watchlist.store import (
     gaps,
     keys,
     profiles,
+    tokens,
     users,
 )
 from watchlist.store.archive import export, restore
@@ -36,7 +37,7 @@ def filled(store):
     for person in people:
         alarms.record(store, made := alarm(person), person.name.encode())
     alarms.review(store, made.id, "rejected", "bo", note="A beard")
-    store.redis.hset(keys.TOKENS, "doors", "{}")
+    tokens.add(store, "doors", tokens.READ_ONLY, "tester")
     passages = footfall.Footfall()
     passages.count("door", time.time(), 0.001, 7)
     passages.save(store)
@@ -61,7 +62,7 @@ def contents(store):
             users.everyone(store),
             profiles.active_profile(store).id,
             store.redis.smembers(keys.IGNORED),
-            store.redis.hgetall(keys.TOKENS),
+            tokens.everything(store),
             list(footfall.between(store)),
             gaps.totals(store, 0, 1e10),
         ),
@@ -99,9 +100,7 @@ def test_what_was_removed_stays_removed_and_the_command_says_so(site, filled, tm
     export(filled, path := tmp_path / "all.zip", "tester")
     erasure.remove(filled, entries.find(filled, "Ann").id, "tester")
     users.remove(filled, "BO", "tester")
-    filled.commit(
-        "tester", "revoke-token", lambda p: p.hdel(keys.TOKENS, "doors") and {"token": "doors"}
-    )
+    tokens.revoke(filled, "Doors", "tester")
     before = contents(filled)
     assert site("restore", path).stdout.splitlines() == [
         "Restored 0 entries.",
@@ -117,9 +116,7 @@ def test_two_exports_give_the_later_state_in_either_order(filled, new_site, tmp_
     erasure.remove(filled, entries.find(filled, "Ann").id, "tester")
     entries.edit(filled, entries.find(filled, "Staff").id, {"name": "Guard"}, "tester")
     users.save(filled, "bo", "reviewer", "another password", "tester", new=False)
-    filled.commit(
-        "tester", "revoke-token", lambda p: p.hdel(keys.TOKENS, "doors") and {"token": "doors"}
-    )
+    tokens.revoke(filled, "Doors", "tester")
     export(filled, tmp_path / "new", "tester")
     other = new_site().store()
     for name in order:

@@ -112,7 +112,20 @@ def test_a_persons_export_opens(store):
     assert [case.entry.name for case in alarms.history(store)] == ["Grace Hopper"]
 
 
-@pytest.mark.parametrize(("kind", "origin"), [("folder", "a folder"), ("footage", "site footage")])
-def test_a_saved_profile_can_be_activated(site, kind, origin):
-    assert origin in site("profile", "activate", RELEASED / f"{kind}-profile.npz").stdout
-    assert profiles.active_profile(site.store()).id == profile(kind).id != Profile.shipped().id
+def test_a_profile_from_a_users_folder_keeps_its_measurements(site):
+    assert "a folder" in site("profile", "activate", RELEASED / "folder-profile.npz").stdout
+    assert profiles.active_profile(site.store()).id == profile("folder").id != Profile.shipped().id
+    with_footage = profile("folder-and-footage")
+    assert "site footage of" in with_footage.origin
+    assert with_footage.site_shift == pytest.approx(2.7200, abs=1e-4)
+
+
+def test_footage_on_the_releases_own_profile_gives_way_to_the_shipped_one():
+    assert profile("footage").id == Profile.shipped().id
+
+
+def test_the_releases_cache_of_face_vectors_is_erased(site, store):
+    (cache := site.home / "cache/embeddings").mkdir()
+    (cache / "0123456789abcdef.npz").write_bytes(b"vectors of a site's own people")
+    erasure.purge(store)
+    assert not cache.exists()

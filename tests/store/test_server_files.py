@@ -67,6 +67,16 @@ def test_snapshots_are_erased_too_and_a_crash_brings_nobody_back(parts, new_site
 
 
 @pytest.mark.parts
+def test_erasure_works_through_a_sentinel(parts, new_site):
+    master, settings = parts.sentinel()
+    store, zebedee = listed(new_site(redis=settings))
+    assert obstacles(store) == []
+    erasure.remove(store, zebedee.id, "tester")
+    files = [path for path in master.folder.parent.glob("redis-*/**/*") if path.is_file()]
+    assert [path for path in files if b"uux" in path.read_bytes()] == []
+
+
+@pytest.mark.parts
 def test_a_server_without_snapshots_is_given_none(parts, new_site):
     server = parts.redis(config='save ""')
     store, zebedee = listed(new_site(redis={"url": server.url}))

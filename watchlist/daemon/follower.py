@@ -14,7 +14,7 @@ class Follower:
     """`matcher` is replaced, never changed, so any thread may read it."""
 
     def __init__(self, store: Store, encoder: Encoder, far: float, metrics: Metrics) -> None:
-        self.far = far
+        self.far, self._now = far, store.now
         self._product, self._metrics = encoder.backend.product, metrics
         self._mirror = Mirror(store, encoder.fingerprint, RULE)
         self.matcher = self._new_matcher()
@@ -47,7 +47,9 @@ class Follower:
 
     def _new_matcher(self) -> Matcher:
         mirror, metrics = self._mirror, self._metrics
-        matcher = Matcher(mirror.profile, mirror.roster, "passages", self.far, self._product)
+        matcher = Matcher(
+            mirror.profile, mirror.roster, "passages", self.far, self._product, self._now
+        )
         metrics.list_version.set(mirror.version)
         metrics.entries.set(matcher.scope().size)
         metrics.threshold.set(psi(matcher.scope().threshold))

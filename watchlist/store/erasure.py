@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -92,6 +93,7 @@ def purge(store: Store) -> Purged:
         pipe.execute()
         dropped += len(old)
     outbox.trim(store, cutoff)
+    shutil.rmtree(store.old_cache, ignore_errors=True)
     store.spool.drop_damaged(before=now - store.retention.face_days * 86400)
     scrub(store)
     return Purged(expired, faces, dropped)

@@ -38,6 +38,8 @@ class Store:
         self.server = settings.redis
         self.private_folder = None if settings.redis.url else config.home / "redis"
         self.redis = connect(config, timeout_s)
+        self.old_cache = config.cache / "embeddings"
+        """Where the first release kept vectors from any folder of photos named as LFW's are."""
         self.spool = Spool(config.home / "spool")
         name = hashlib.sha256(address(settings.redis).encode()).hexdigest()[:16]
         self.witness = Witness(config.home / "witness" / name)

@@ -24,6 +24,7 @@ from watchlist.store.audit import AuditRecord
 from watchlist.store.footfall import DayCounts
 from watchlist.store.records import Alarm, Record, StoredPhoto, User
 from watchlist.store.removals import Removals
+from watchlist.store.tokens import Token
 
 Row = TypeVar("Row", bound=Record)
 
@@ -87,7 +88,7 @@ class Export:
         for row in self.rows(AlarmRow, "alarms"):
             self.face(row.alarm)
         for pair in self.rows(Pair, "tokens"):
-            json.loads(pair.value)
+            Token.load(pair.value.encode())
         for name, kind in _PLAIN_FILES.items():
             deque(self.rows(kind, name), maxlen=0)
 
