@@ -78,12 +78,8 @@ class Components:
         author: str,
     ) -> None:
         self._settings, self._orders, self._store, self._encoder = settings, orders, store, encoder
-        self._outputs, self._workers, self._metrics, self._author = (
-            outputs,
-            workers,
-            metrics,
-            author,
-        )
+        self._outputs, self._workers, self._metrics = outputs, workers, metrics
+        self._author = author
         self._urls: dict[str, str] = {}
 
         self._inbox = Inbox[Offer](encoder.backend.batch)
@@ -123,9 +119,8 @@ class Components:
         workers.repeat(_FOLLOWING, _FOLLOW_EVERY_S, self._follower.follow)
         workers.repeat(_REPORTING, _REPORT_EVERY_S, report)
         workers.repeat("erasing what has expired", _TIDY_EVERY_S, partial(erasure.purge, store))
-        workers.repeat(
-            "counting passages", _TIDY_EVERY_S, partial(self._alarms.footfall.save, store)
-        )
+        count = partial(self._alarms.footfall.save, store)
+        workers.repeat("counting passages", _TIDY_EVERY_S, count)
         rate = partial(gauges.read_false_alarms, store, self._metrics)
         workers.repeat("measuring false alarms", _RATE_EVERY_S, rate)
         self._dispatch.start(workers, http.page_address(review, page))

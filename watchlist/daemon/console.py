@@ -6,8 +6,10 @@ import os
 import select
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from queue import Full, Queue
+from typing import Any
 
 from watchlist.daemon.metrics import Metrics
 from watchlist.text import iso
@@ -70,7 +72,7 @@ class Console:
     def __init__(self, metrics: Metrics, log_json: bool) -> None:
         self.stdout, self.stderr = Outlet(1, "stdout", metrics), Outlet(2, "stderr", metrics)
         handler = _OutletHandler(self.stderr)
-        plain = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S")
+        plain = _Formatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S")
         handler.setFormatter(_JsonFormatter() if log_json else plain)
         logging.basicConfig(handlers=[handler], force=True)
         logging.captureWarnings(True)
@@ -92,7 +94,14 @@ class _OutletHandler(logging.Handler):
         self._outlet.print(self.format(record))
 
 
-class _JsonFormatter(logging.Formatter):
+class _Formatter(logging.Formatter):
+    def formatException(self, exc_info: Any) -> str:
+        """Where it happened and its type. Its text might quote an entry or a secret."""
+        kind, _, stack = exc_info
+        return "".join(["Traceback:\n", *traceback.format_tb(stack), kind.__name__ if kind else ""])
+
+
+class _JsonFormatter(_Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level, message = record.levelname.lower(), super().format(record)
         return json.dumps({"time": iso(record.created), "level": level, "message": message})

@@ -39,7 +39,7 @@ class Workers:
             except Exception as error:
                 unexpected = not isinstance(error, _OUTAGES)
                 log.error("%s failed, so the daemon stops", name, exc_info=unexpected)
-                self.fail(f"{name}: {error}")
+                self.fail(f"{name}: {type(error).__name__ if unexpected else error}")
 
         thread = threading.Thread(target=guarded, name=name, daemon=True)
         thread.start()
