@@ -22,7 +22,7 @@ def test_a_late_reader_gets_whole_lines_in_order_and_the_rest_are_counted(blocki
     dropped = metrics.registry.get_sample_value(
         "watchlist_dropped_lines_total", {"stream": "stdout"}
     )
-    with open(reader, encoding="utf-8") as pipe:
+    with os.fdopen(reader, encoding="utf-8") as pipe:
         read = [pipe.readline().rstrip() for _ in range(len(lines) - int(dropped))]
         assert outlet.flush(give_up=lambda: False) == dropped > 100
     os.close(writer)

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 from contextlib import closing
 from getpass import getuser
 
@@ -9,7 +10,7 @@ import pytest
 
 from tests.support.fakes import alarm, enlist, vectors
 from tests.support.mqtt import Listener
-from tests.support.parts import free_port
+from tests.support.parts import free_port, program
 from tests.support.site import until
 from watchlist.daemon.presence import Presence
 from watchlist.errors import DeliveryError
@@ -141,3 +142,28 @@ def test_a_login_that_may_write_only_alarms_still_delivers_them(store, parts, tm
         presence.send({"type": "alarm"})
     assert until(lambda: heard.on("watchlist/alarms"))
     heard.client.disconnect()
+
+
+def test_tls_and_a_password(store, parts, tmp_path):
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    for words in (
+        ["openssl", *request.split(), "-keyout", "key.pem", "-out", "cert.pem"],
+        [program("mosquitto_passwd"), "-c", "-b", "logins", "desk", "hush"],
+    ):
+        subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
+    port = free_port()
+    rules = "certfile cert.pem\nkeyfile key.pem\npassword_file logins\n"
+    (tmp_path / "conf").write_text(f"user {getuser()}\nlistener {port} 127.0.0.1\n{rules}")
+    parts.run("mosquitto", "-c", "conf", port=port)
+
+    def send(**settings):
+        with closing(
+            Presence(Mqtt(host="127.0.0.1", port=port, user="desk", **settings), store)
+        ) as to:
+            to.send({"type": "alarm"})
+
+    with pytest.raises(DeliveryError, match="certificate"):
+        send(tls=True, password="hush")
+    with pytest.raises(DeliveryError, match="Not authorized"):
+        send(ca_file=tmp_path / "cert.pem", password="wrong")
+    send(ca_file=tmp_path / "cert.pem", password="hush")

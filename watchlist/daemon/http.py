@@ -49,7 +49,7 @@ def serve_pages(workers: Workers, settings: ReviewSettings, pages: WSGIApplicati
 def page_address(settings: ReviewSettings, served_at: str | None = None) -> str:
     """What a link to the pages starts with. One to "every interface" would lead nowhere."""
     if settings.public_url:
-        return settings.public_url.rstrip("/")
+        return settings.public_url
     url = urlsplit(served_at or _url(*settings.listen))
     if url.hostname in ("0.0.0.0", "::"):
         return f"http://{socket.gethostname()}:{url.port}"

@@ -84,7 +84,7 @@ def _hang_up(client: Client) -> None:
     """The client's thread then closes the socket, and ends."""
     if isinstance(link := client.socket(), socket.socket):
         with suppress(OSError):
-            link.shutdown(socket.SHUT_RDWR)
+            socket.socket.shutdown(link, socket.SHUT_RDWR)  # TLS's own would first drop TLS.
 
 
 def _failure(error: Exception) -> DeliveryError:

@@ -1,15 +1,22 @@
 """The settings for what a daemon serves and sends."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from watchlist.settings.base import Address, Label, Positive, Secret, Section
 from watchlist.text import folded
 
 EventKind = Literal["alarm", "alarm.confirmed", "alarm.rejected", "camera.health"]
+
+
+def _page_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[^/\s@?#]+(/[^\s?#]*)?", url):
+        raise ValueError("write it as https://HOST, with a port or a path if need be")
+    return url.rstrip("/")
 
 
 class MetricsSettings(Section):
@@ -22,7 +29,7 @@ class ReviewSettings(Section):
     """The page on which people check alarms."""
 
     listen: Address = ("127.0.0.1", 8464)
-    public_url: str | None = Field(default=None, pattern=r"^https?://[^/\s@?#]+(/[^\s?#]*)?$")
+    public_url: Annotated[str, AfterValidator(_page_address)] | None = None
     behind_https_proxy: bool = False
     reviewers: int = Field(default=1, ge=1, le=2)
 
