@@ -195,6 +195,11 @@ def test_an_arrival_sounds_and_notifies_without_a_name(page, open_desk, site, st
         window.tones = 0;
         const start = OscillatorNode.prototype.start;
         OscillatorNode.prototype.start = function (at) { tones += 1; start.call(this, at); };
+        window.shown = [];
+        const show = ServiceWorkerRegistration.prototype.showNotification;
+        ServiceWorkerRegistration.prototype.showNotification = function (title, options) {
+            return show.call(this, title, options).then(() => shown.push(options.body));
+        };
         document.hasFocus = () => false;""")
     open_desk(site, store)
     page.get_by_role("button", name="Sound off").tap()
@@ -205,8 +210,7 @@ def test_an_arrival_sounds_and_notifies_without_a_name(page, open_desk, site, st
     until(lambda: page.evaluate(f"async () => Boolean({worker}?.active)"))
     before = page.evaluate("tones")
     raised(store, people[0], picture(), camera="gate")
-    bodies = f"async () => (await {worker}.getNotifications()).map(each => each.body)"
-    until(lambda: "Alarm on gate" in page.evaluate(bodies))
+    until(lambda: "Alarm on gate" in page.evaluate("shown"))
     assert page.evaluate("tones") > before
 
 
