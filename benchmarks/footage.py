@@ -6,7 +6,7 @@ from tests.support.parts import program
 
 FPS, PIECE_S = 25, 4
 WALKERS = (0, 1)
-"""Who walks through the piece "people", as places in `chokepoint.PEOPLE`."""
+"""Who walks into view in the piece "people", as places in `chokepoint.PEOPLE`."""
 
 # As cameras encode: no B-frames, and a key frame every 2 s.
 _CAMERA = ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0, "-g", 2 * FPS, "-sc_threshold", 0]
@@ -21,7 +21,7 @@ _SCREEN = f"color=gray:8x6:r={FPS},noise=alls=100:allf=t,scale=200:120"
 _PIECES = {
     "empty": _HALL,
     "screen": f"{_HALL}[hall];{_SCREEN}[screen];[hall][screen]overlay=570:100",
-    "people": f"trim=start_frame=145:end_frame=246,{_RETIMED}",
+    "people": f"trim=start_frame=100,setpts=PTS-STARTPTS,fps={FPS}",
 }
 
 
