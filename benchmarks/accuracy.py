@@ -1,101 +1,168 @@
-"""Rates that no `eval` command gives: python -m benchmarks.accuracy [SECTION...]"""
+"""Rates that no `eval` command gives: python -m benchmarks.accuracy [SECTION...]
 
-import shutil
-from collections import defaultdict
+WATCHLIST_EMBEDDER names the embedder. docs/accuracy.md has the data sets.
+"""
+
+import os
+from functools import cache
 from itertools import islice
 
 import numpy as np
-from watchlist.daemon.encounters import Encounters
-from watchlist.eval.calibrate import held_out
-from watchlist.eval.dataset import ENROLLED_PHOTOS, Dataset
-from watchlist.vision.observe import Shot, Viewpoint, observe
 
+from benchmarks import disguises
 from benchmarks.common import main, needed, row
 from tests.support import chokepoint, models
+from watchlist.calibration.appearances import Appearances
+from watchlist.calibration.contest import Contest
+from watchlist.calibration.dataset import Dataset, encode_central, held_out
+from watchlist.calibration.rates import TARGETS, tally
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.compute.source import parse_source
-from watchlist.enrol.photo import prepare, vectors
-from watchlist.enrol.request import Picture
+from watchlist.daemon.plan import plan_cameras
 from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.profile import Profile
 from watchlist.gallery.roster import Roster
+from watchlist.progress import each
+from watchlist.recognition.observe import replay
+from watchlist.recognition.watcher import decide
 from watchlist.settings import Settings
 from watchlist.vision.encoder import Encoder
+from watchlist.vision.models.catalogue import embedder_named
+from watchlist.vision.photos import read_photo
 
 _LISTS, _LISTED = 100, 5
-_LFW_CENTRE = 125
+_DISGUISED = 600
 
 
-def identify(bench):
-    """LFW through `import` and `identify --far 0.01`, with everyone who has four photos listed."""
-    data, site = Dataset.read(needed("WATCHLIST_LFW")), bench.site()
-    paths, listed = np.array(data.paths), data.counts[data.person] > ENROLLED_PHOTOS
-    for path in paths[listed & (data.number < ENROLLED_PHOTOS)]:
-        (folder := bench.folder / "people" / path.parent.name).mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, folder)
-    site("import", bench.folder / "people", "--reason", "Test", "--face", "centre", status=None)
+@cache
+def _encoder():
+    embedder = embedder_named(os.environ.get("WATCHLIST_EMBEDDER", "sface"))
+    return Encoder(CpuBackend(), models.FILES, embedder)
 
-    def central_names(photos):
-        faces = defaultdict(list)
-        for face in site.json("identify", "--far", 0.01, *photos):
-            away = np.linalg.norm(np.reshape(face["box"], (2, 2)).mean(axis=0) - _LFW_CENTRE)
-            faces[face["file"]].append((away, face["person"] or ""))
-        return np.array([min(faces[str(photo)], default=(0, ""))[1] for photo in photos])
 
-    known = paths[listed & (data.number >= ENROLLED_PHOTOS)]
-    strangers = paths[held_out(data)[data.person]]
-    right = central_names(known) == [path.parent.name for path in known]
-    row(f"{len(site.names())} listed", f"{right.mean():.2%} of {len(known)} photos named")
-    row("strangers", f"{(central_names(strangers) != '').mean():.2%} of {len(strangers)} matched")
+def _profile():
+    return Profile.shipped(_encoder().fingerprint)
+
+
+def _encoded(paths, disguise=None):
+    """Each photo's embedding and template, which are zero if it shows no face."""
+    encoder = _encoder()
+
+    def one(path):
+        image = read_photo(path).pixels
+        if disguise and len(faces := encoder.detector.in_photo(image)):
+            image = disguise(image.copy(), faces.points_xy[faces.most_central(image.shape)])
+        found = encode_central(encoder, image, enrol=True)
+        return found[:2] if found else np.zeros((2, len(_profile().space.mean)), np.float32)
+
+    return np.array(list(each(one, paths))).transpose(1, 0, 2)
+
+
+def _rates(what, probes, templates, size, known=False):
+    """Row i of both is one person. If `known`, they are from different photos."""
+    (listed,) = np.nonzero(templates.any(axis=1))
+    passing, own = Appearances.of_stills(probes[listed]), np.full(len(listed), known)
+    same = np.arange(len(passing.owner)), passing.probed
+    people = np.arange(len(listed))
+    contest = Contest.of(_profile(), "stills", passing, people, templates[listed], same, own)
+    for rate in tally([(None, 1, contest)], [size]):
+        times = "{:.2f} times the target ({:.2f} to {:.2f})".format(
+            *np.array([rate.realised, *rate.interval]) / rate.target
+        )
+        found = [f"{rate.found:.1%} found"] if known else []
+        row(f"{what}: {len(listed)} people, lists of {size}, {rate.target:.1%}", times, *found)
+
+
+def _lfw():
+    data = Dataset.read(needed("WATCHLIST_LFW"))
+    return data, np.array(data.paths), held_out(data)[data.person]
+
+
+def found(_):
+    """The LFW people whom profiles leave out, listed from their first photo."""
+    data, paths, unseen = _lfw()
+    firsts = unseen & (data.number == 0) & (data.counts[data.person] > 1)
+    templates = np.zeros((len(data.names), len(_profile().space.mean)), np.float32)
+    templates[data.person[firsts]] = _encoded(paths[firsts])[1]
+    others = unseen & (data.number > 0) & templates.any(axis=1)[data.person]
+    vectors, who = _encoded(paths[others])[0], data.person[others]
+    lists = np.array_split(np.unique(who), len(np.unique(who)) // 100)
+    named = np.zeros(len(who), bool)
+    for people in lists:
+        # Each list is filled up to, or cut down to, 100 for each of its people in turn.
+        for person in people:
+            listed = np.r_[person, people[people != person][:99]]
+            matcher = _matcher(templates[listed], "stills", 0.01)
+            (own,) = np.nonzero((who == person) & vectors.any(axis=1))
+            matches = matcher.match(vectors[own], [False] * len(own))
+            named[own] = [bool(m and m.passes and m.entry == "0") for m in matches]
+    by_person = np.bincount(who, named)[np.unique(who)] / np.bincount(who)[np.unique(who)]
+    row(f"{len(who)} other photos, lists of 100, 1%", f"{named.mean():.1%} found")
+    row(f"averaged over their {len(by_person)} people", f"{by_person.mean():.1%} found")
+
+
+def women(_):
+    """The LFW women whom profiles leave out, by the labels of Afifi and Abdelhamed."""
+    data, paths, unseen = _lfw()
+    female = set(needed("WATCHLIST_LFW_WOMEN").read_text().replace(".jpg", "").split())
+    chosen = unseen & (data.number == 0) & np.isin([path.stem for path in paths], list(female))
+    _rates("Women", *_encoded(paths[chosen]), 100)
+
+
+def profiles(_):
+    """CFP (Sengupta et al.): faces in profile, against a list in profile and a frontal one."""
+    people = sorted(path.parent for path in needed("WATCHLIST_CFP").glob("**/profile"))
+    probes = _encoded([person / "profile" / "02.jpg" for person in people])[0]
+    for pose in ("profile", "frontal"):
+        templates = _encoded([person / pose / "01.jpg" for person in people])[1]
+        _rates(f"Listed from a {pose} photo", probes, templates, 100, known=True)
+
+
+def shared(_):
+    """Lists and strangers who share something that calibration has never seen."""
+    data, paths, unseen = _lfw()
+    chosen = paths[unseen & (data.counts[data.person] == 1)][:_DISGUISED]
+    for name, disguise in disguises.ALL.items():
+        _rates(name, *_encoded(chosen, disguise), 50)
 
 
 def same_camera(bench):
     """Random lists of five, enrolled from the ChokePoint clip's own frames, against the others."""
-    encoder, profile = Encoder(CpuBackend(), models.FILES), Profile.shipped()
-    everyone = range(len(chokepoint.PEOPLE))
-    chokepoint.cut_out(bench.crowd, bench.folder / "people", everyone)
-    photos = sorted(bench.folder.glob("people/*/1.png"))
-    templates = vectors([prepare(encoder, Picture(photo)) for photo in photos])
-    placed = profile.space.place(templates)
+    encoder, labels, names = _encoder(), chokepoint.labels(bench.crowd), chokepoint.PEOPLE
+    chokepoint.cut_out(bench.crowd, bench.folder / "people", range(len(names)))
+    templates = _encoded([bench.folder / "people" / name / "1.png" for name in names])[1]
+    (plan,) = plan_cameras(Settings(), [str(bench.crowd)])
+    samplings = []
+    for first in range(3):
+        frames = islice(encoder.backend.decode(parse_source(str(bench.crowd))), first, None, 3)
+        samplings.append(list(replay(encoder, frames, observer=plan.recognisers()[0])))
 
-    for first, step in ((0, 3), (1, 3), (2, 3), (0, 1)):
-        viewpoint = Viewpoint()
-        frames = islice(encoder.backend.decode(parse_source(str(bench.crowd))), first, None, step)
-        shots = (Shot(viewpoint, frame.offset_s, frame.image()) for frame in frames)
-        sights = [(shot.offset_s, observe(encoder, [shot])[0]) for shot in shots]
-        # Each track is taken to be whoever, of all 24, it ever looks most like.
-        likeness = defaultdict(lambda: -1)
-        for look in (look for _, sight in sights for look in sight.looks):
-            cosines = placed @ profile.space.project(look.vector)
-            likeness[look.person] = np.maximum(likeness[look.person], cosines)
-
-        for far in (0.01, 0.001):
-            rng, false, found, repeats = np.random.default_rng(0), [], 0, 0
-            for _ in range(_LISTS):
-                listed = rng.choice(everyone, _LISTED, replace=False)
-                roster = Roster.of(templates[listed], profile.space)
-                matcher = Matcher(profile, roster, "passages", far, encoder.backend.product)
-                raised = [(likeness[p].argmax(), listed[n]) for p, n in _alarms(sights, matcher)]
-                pairs = set(raised)
-                repeats += len(raised) - len(pairs)
-                false += [(who, entry) for who, entry in pairs if who != entry]
-                found += sum(who == entry for who, entry in pairs)
-            row(
-                f"every {step} frame(s) from {first}, target {far:.1%}",
-                f"{len(false) / _LISTS / (len(everyone) - 1) / far:.1f} times the target",
-                f"from {len(set(false))} pair(s) of people",
-                f"{found / _LISTS / _LISTED:.1%} found",
-                f"{repeats / _LISTS / _LISTED:.1%} twice",
-            )
+    for far in TARGETS:
+        rng, false, true = np.random.default_rng(0), [], 0
+        for number in range(_LISTS * len(samplings)):
+            listed = rng.choice(len(names), _LISTED, replace=False)
+            matcher, watcher = _matcher(templates[listed], "passages", far), plan.recognisers()[1]
+            observed = [(watcher, each) for each in samplings[number % len(samplings)]]
+            raised = {
+                (labels.who(probe.view.offset_s, probe.view.xyxy), names[listed[int(match.entry)]])
+                for decision in decide(matcher, observed)
+                for probe, match in decision.alarms
+            }
+            false += [(who, entry) for who, entry in raised if who not in (entry, None)]
+            true += len({entry for who, entry in raised if who in (entry, None)})
+        lists = _LISTS * len(samplings)
+        row(
+            f"Target {far:.1%}",
+            f"{len(false) / lists / (len(names) - 1) / far:.2f} times the target",
+            f"pairs of people: {len(set(map(frozenset, false)))}",
+            f"{true / lists / _LISTED:.1%} found",
+        )
 
 
-def _alarms(sights, matcher):
-    encounters = Encounters(Settings().passage_gap_s, Viewpoint().tracker.lost_after_s)
-    for offset_s, sight in sights:
-        candidates = matcher.candidates(np.array([look.vector for look in sight.looks]))
-        for look, match in encounters.update(offset_s, sight, candidates):
-            yield look.person, int(match.entry)
+def _matcher(templates, kind, far):
+    roster = Roster.of(templates, _profile().space)
+    return Matcher(_profile(), roster, kind, far, _encoder().backend.product)
 
 
 if __name__ == "__main__":
-    main(identify, same_camera)
+    main(found, women, profiles, shared, same_camera)
