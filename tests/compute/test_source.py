@@ -56,9 +56,11 @@ def test_a_password_in_the_path_or_query_is_not_in_the_name(url):
         "rtsp://a:hush/cam",
         "rtsp://cam&pwd=hush",
         "rtsp:///cam/hush",
+        "rtsp://a:hush@cam:99999",
+        "rtsp://a:hush\udce9@cam",
         "cam?pwd=hush" + "x" * 5000,
     ],
-    ids=lambda text: text[:30],
+    ids=lambda text: ascii(text[:30]),
 )
 def test_mistyped_urls_are_refused_without_their_password(text):
     with pytest.raises(VideoError) as caught:

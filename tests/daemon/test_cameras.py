@@ -46,7 +46,9 @@ def test_each_blind_camera_is_reported_within_40_seconds_and_no_healthy_one(site
         return parts.webcam(lambda: blind() if time.time() > struck[0] else noisy(ROOM), fps=4).url
 
     def clock_over_a_frozen_picture():
-        return cv2.putText(ROOM.copy(), time.ctime(), (5, 15), cv2.FONT_HERSHEY_PLAIN, 1, (255,) * 3)
+        return cv2.putText(
+            ROOM.copy(), time.ctime(), (5, 15), cv2.FONT_HERSHEY_PLAIN, 1, (255,) * 3
+        )
 
     def black_for_four_seconds():
         return None if time.time() % 4 < 0.3 else np.zeros_like(ROOM)
@@ -56,7 +58,9 @@ def test_each_blind_camera_is_reported_within_40_seconds_and_no_healthy_one(site
 
     cv2.imwrite(tmp_path / "room.png", ROOM)
     stamped = "format=yuv420p,loop=-1:1,drawtext=text='%{pts\\:gmtime}':fontcolor=white"
-    ffmpeg("-r", 5, "-i", tmp_path / "room.png", "-vf", stamped, "-t", 120, *H264, tmp_path / "f.mp4")
+    ffmpeg(
+        "-r", 5, "-i", tmp_path / "room.png", "-vf", stamped, "-t", 120, *H264, tmp_path / "f.mp4"
+    )
     server, healthy = parts.rtsp_server(), parts.webcam(fps=4).url
     parts.publish(tmp_path / "f.mp4", f"{server.url}/frozen")
     urls = {
@@ -69,7 +73,9 @@ def test_each_blind_camera_is_reported_within_40_seconds_and_no_healthy_one(site
     }
     cameras = [{"name": name, "url": url} for name, url in urls.items()]
     resting = {"resting": "healthy", "resting, frozen": "frozen", "resting, black": "black"}
-    cameras += [{"name": n, "url": urls[u], "motion_url": urls["healthy"]} for n, u in resting.items()]
+    cameras += [
+        {"name": n, "url": urls[u], "motion_url": urls["healthy"]} for n, u in resting.items()
+    ]
     site.configure(fps=4, cameras=[*cameras, {"name": "h264", "url": f"{server.url}/frozen"}])
     store, daemon = site.store(), site.start()
     until(lambda: all(daemon.state_is("ok", camera=camera["name"]) for camera in cameras))

@@ -35,11 +35,11 @@ def test_each_source_raises_its_own_alarm_and_the_store_has_the_same_lines(
     assert sorted(line["camera"] for line in lines) == ["door.mp4", "door.mp4 (2)"]
     assert {(line["person"], line["offset_s"]) for line in lines} == {("Grace", 3.7)}
     assert all(line["psi"] > line["threshold"] and len(line["box"]) == 4 for line in lines)
-    assert (
-        site.json("alarms", "list")
-        == tailed
-        == [a | {"state": "pending", "reviews": []} for a in lines]
-    )
+    for stored in (tailed, site.json("alarms", "list")):
+        for line, kept in zip(lines, stored, strict=True):
+            improved = {key: kept[key] for key in ("psi", "threshold", "rarity", "box")}
+            assert kept == line | improved | {"state": "pending", "reviews": []}
+            assert kept["rarity"] <= line["rarity"]
 
 
 @pytest.mark.parametrize("listed", [0, 50])
@@ -50,8 +50,15 @@ def test_strangers_raise_nothing_and_leave_nothing(site, store, clip, listed):
     changed = {
         key.decode() for key in store.redis.scan_iter() if store.redis.dump(key) != before.get(key)
     }
-    assert changed == {keys.AUDIT, keys.AUDIT_HEAD}
-    assert {path.name for path in site.home.iterdir()} == {"cache", "config.yaml", "redis"}
+    counts = {key for key in changed if key.startswith("watchlist:footfall")}
+    assert changed - counts == {keys.AUDIT, keys.AUDIT_HEAD}
+    assert site.json("status")[0]["cameras"] == []
+    assert {path.name for path in site.home.iterdir()} == {
+        "cache",
+        "config.yaml",
+        "redis",
+        "witness",
+    }
     assert [r["action"] for r in site.json("audit", "list")][1:] == ["run-start", "run-stop"]
 
 

@@ -9,10 +9,15 @@ import typer
 from watchlist.cli.context import open_store
 from watchlist.cli.output import Json, json_lines, table
 from watchlist.config import load_config
-from watchlist.daemon.overview import overview
+from watchlist.daemon.overview import UNCHECKED_GROUPS, overview
 from watchlist.text import counted, local
 
 app = typer.Typer()
+
+_ESTIMATED = (
+    "the target is stricter than its data can check for a list of this size, "
+    "so the threshold is an estimate"
+)
 
 Facts = dict[str, Any]
 Row = tuple[str, str]
@@ -54,8 +59,10 @@ def _list(facts: Facts) -> Iterator[Row]:
         yield "Calibration", "none for this model; run `watchlist calibrate DIR`"
     else:
         yield "Calibration", "from {origin} (profile {id})".format(**facts["profile"])
+        groups = facts["profile"]["groups"]
+        yield "", f"checked on {groups} groups of people" if groups > 1 else UNCHECKED_GROUPS
         if facts["extrapolated"]:
-            yield "", "too few people were measured to confirm this target, so it is an estimate"
+            yield "", _ESTIMATED
     yield "Models", facts["encoder"]
     yield "Config", facts["config"] or "none; defaults apply"
     yield "State", f"{facts['home']}, {facts['redis']} Redis"

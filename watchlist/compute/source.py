@@ -121,10 +121,13 @@ def _stream(scheme: str, typed: str | None, rest: str, login: tuple[str, str] | 
     if typed and not login:
         user, _, password = typed.partition(":")
         login = unquote(user), unquote(password)
-    prefix = ":".join(quote(part, safe="") for part in login) + "@" if login else ""
-    location = f"{scheme}://{prefix}{rest}"
+    # The libraries' own messages quote the password.
     try:
-        _ = urlsplit(location).port
-    except ValueError:  # Its message quotes the password.
+        prefix = ":".join(quote(part, safe="") for part in login) + "@" if login else ""
+        location = f"{scheme}://{prefix}{rest}"
+        _ = location.encode(), urlsplit(location).port
+    except UnicodeError:
+        raise VideoError("a URL or its password holds bytes that are not UTF-8") from None
+    except ValueError:
         raise VideoError(f"the host or the port of a {scheme}:// URL is not valid") from None
     return Source(host[0], "stream", location)

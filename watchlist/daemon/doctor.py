@@ -9,7 +9,7 @@ from urllib.parse import quote
 from watchlist.compute.choose import unused_card
 from watchlist.config import Config, load_config
 from watchlist.daemon.checkup import Checkup, Finding
-from watchlist.daemon.overview import store_warnings
+from watchlist.daemon.overview import UNCHECKED_GROUPS, store_warnings
 from watchlist.daemon.plan import CameraPlan, plan_cameras
 from watchlist.daemon.receivers import make_receiver
 from watchlist.errors import WatchlistError
@@ -59,7 +59,11 @@ def examine(
         yield from _safekeeping(store)
         mirror = Mirror(store, encoder.fingerprint, RULE)
         product = encoder.backend.product
-        matcher = Matcher(mirror.profile, mirror.roster, "passages", settings.far, product)
+        matcher = Matcher(
+            mirror.profile, mirror.roster, "passages", settings.far, product, store.now
+        )
+        if mirror.profile.groups < 2:
+            yield Finding("warning", "calibration", UNCHECKED_GROUPS)
         yield from _lists(mirror.roster, plans)
         if not users.count(store):
             yield Finding("warning", "review page", "no login yet; run `watchlist users add NAME`")

@@ -6,6 +6,11 @@ from watchlist.config import Config
 from watchlist.store import alarms, daemons, entries, outbox
 from watchlist.store.store import Store
 
+UNCHECKED_GROUPS = (
+    "unchecked across groups of people, so other kinds of people may raise more false alarms than "
+    "the target; run `watchlist profile rollback`, or calibrate with --groups"
+)
+
 
 def overview(config: Config, store: Store) -> dict[str, Any]:
     """The line that `status --json` prints. It is `healthy` if no camera or data is missed."""
@@ -29,7 +34,7 @@ def overview(config: Config, store: Store) -> dict[str, Any]:
         "far": far,
         "threshold": threshold if encoder == profile.encoder else None,
         "extrapolated": profile.extrapolates("passages", far, watched),
-        "profile": {"id": profile.id, "origin": profile.origin, "encoder": profile.encoder},
+        "profile": {key: getattr(profile, key) for key in ("id", "origin", "encoder", "groups")},
         "encoder": encoder,
         "pending_alarms": alarms.pending_count(store),
         "dead_letters": outbox.dead_letter_count(store),

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from watchlist.errors import ConfigError
 from watchlist.store import gaps, keys
+from watchlist.store.clock import boot_id
 from watchlist.store.posts import POSTS, RETIRED, WATCHED, Post, tell
 from watchlist.store.store import Store, Writes
 from watchlist.text import folded, iso
@@ -228,7 +229,4 @@ def _alive(status: Status, now: float) -> bool:
 @cache
 def _pid_space() -> str:
     """The same for two processes only if a process id means the same to both."""
-    boot = Path("/proc/sys/kernel/random/boot_id")
-    # A hardened service sees no /proc/sys, and then recognises no process but itself.
-    machine = boot.read_text().strip() if boot.exists() else os.urandom(8).hex()
-    return f"{machine}/{Path('/proc/self/ns/pid').stat().st_ino}"
+    return f"{boot_id()}/{Path('/proc/self/ns/pid').stat().st_ino}"

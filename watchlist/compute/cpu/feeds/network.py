@@ -4,6 +4,7 @@ import socket
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -24,7 +25,7 @@ def connect(source: Source, hardware: HWAccel | None) -> Iterator[Feed]:
     """RTSP goes over TCP, which loses nothing, unless the camera or the settings say otherwise."""
     options = {"allowed_media_types": "video", "tls_verify": "1"}
     # The TLS library in PyAV's wheel finds the system's certificates only on Red Hat.
-    if ca_file := source.ca_file or ssl.get_default_verify_paths().cafile:
+    if ca_file := _trusted(source.ca_file):
         options["ca_file"] = str(ca_file)
     if source.transport == "auto":
         options["rtsp_flags"] = "prefer_tcp"
@@ -43,12 +44,24 @@ def connect(source: Source, hardware: HWAccel | None) -> Iterator[Feed]:
 
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:
     """Trusts this file's certificates alone, or with none the system's."""
+    file = _trusted(ca_file)
     try:
-        return ssl.create_default_context(cafile=ca_file)
+        return _loaded(file, file.stat().st_mtime_ns if file else 0)
     except ssl.SSLError:
         raise VideoError(f"its ca_file {ca_file} holds no certificate in PEM form") from None
     except OSError as error:
         raise VideoError(f"its ca_file {ca_file}: {error.strerror}") from None
+
+
+def _trusted(ca_file: Path | None) -> Path | None:
+    system = ssl.get_default_verify_paths().cafile
+    return ca_file or (Path(system) if system else None)
+
+
+@lru_cache
+def _loaded(file: Path | None, _changed_ns: int) -> ssl.SSLContext:
+    """Loading the system's certificates costs more than the rest of an attempt to connect."""
+    return ssl.create_default_context(cafile=file)
 
 
 def refusal(error: ssl.SSLCertVerificationError) -> VideoError:
