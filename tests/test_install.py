@@ -72,7 +72,7 @@ def test_the_main_jobs_run(installed, data, tmp_path):
     seen = chokepoint.cut_out(clip, tmp_path / "people")
     for name in seen:
         site.add(name, f"people/{name}/1.png")
-    chokepoint.assert_one_alarm_each(site.json("run", clip, "--annotate", "seen.mp4"), seen)
+    alarms = site.json("run", clip, "--annotate", "seen.mp4")
     assert next(decode(parse_source("seen.mp4"))).image().shape == (600, 800, 3)
 
     site("users", "add", "ann", "--admin", stdin=PASSWORD)
@@ -91,3 +91,4 @@ def test_the_main_jobs_run(installed, data, tmp_path):
     assert lfw["results"][0]["rank1"] > 0.95
     assert "<img" in (tmp_path / "lfw.html").read_text()
     assert [alarm["person"] for alarm in site.json("demo")] == ["Grace Hopper"]
+    chokepoint.assert_one_alarm_each(alarms, seen)
