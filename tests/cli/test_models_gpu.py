@@ -10,6 +10,7 @@ from tests.compute.cuda.graphs import residual_embedder, saved
 from tests.support import models
 from watchlist.gallery.profile import Profile
 from watchlist.gallery.space import Space
+from watchlist.vision.models.catalogue import MOBILEFACENET, SFACE
 
 no_driver = pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="there is a driver")
 
@@ -77,6 +78,30 @@ def test_an_empty_list_keeps_its_choice_and_notices_new_weights(own_site, grace,
     assert "watchlist calibrate" in site.refuses("add", "Grace", grace, "--reason", "A test")
     site("models", "import", "custom", saved(residual_embedder(seed=1), tmp_path))
     assert first not in site("models", "compile").stdout
+
+
+@pytest.mark.parts
+def test_mobilefacenet_is_imported_and_watches_with_its_shipped_profile(own_site, grace, clip):
+    site = own_site()
+    (site.home / "cache" / "models" / MOBILEFACENET.file).unlink()
+    site("models", "import", "mobilefacenet", models.FOLDER / MOBILEFACENET.file)
+    assert not site("models", "switch", "mobilefacenet").stderr
+    site.add("Grace", grace)
+    (alarm,) = site.json("run", clip)
+    assert (alarm["person"], alarm["offset_s"] >= 3.7) == ("Grace", True)
+    assert status(site)["profile"]["encoder"].startswith("mobilefacenet-")
+
+
+@pytest.mark.parts
+def test_an_embedder_with_no_profile_is_measured_without_the_daemons_rule(own_site, data, tmp_path):
+    site = own_site()
+    site("models", "import", "custom", models.FOLDER / SFACE.file)
+    for person in sorted((data / "lfw-sample").iterdir())[:60]:
+        shutil.copytree(person, tmp_path / "people" / person.name, copy_function=shutil.copyfile)
+    command = ["eval", "people", tmp_path / "people", "--embedder", "custom"]
+    (report,) = site.json(*command)
+    assert {row["method"] for row in report["results"]} == {"cos", "lda", "evm"}
+    assert report["results"][0]["rank1"] > 0.9
 
 
 @pytest.mark.parts

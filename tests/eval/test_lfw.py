@@ -58,7 +58,8 @@ def test_the_protocol_on_a_slice_of_lfw(site, data, tmp_path):
     folder = shutil.copytree(data / "lfw-sample", tmp_path / "lfw", copy_function=shutil.copyfile)
     Image.new("RGB", (250, 250)).save(sorted(folder.glob("*/*_0004.jpg"))[0])
     options = ["--html", tmp_path / "report.html", "--metrics-file", tmp_path / "eval.prom"]
-    (report,) = site.json("eval", "lfw", folder, *options)
+    cache = ["--cache", tmp_path / "cache"]
+    (report,) = site.json("eval", "lfw", folder, *options, *cache)
     rows = {(row["method"], row["template"], row["probes"]): row for row in report["results"]}
     assert list(rows) == list(
         product(["cos", "lda", "evm", "daemon"], ["max", "avg"], ["O1", "O2", "O3"])
@@ -78,7 +79,7 @@ def test_the_protocol_on_a_slice_of_lfw(site, data, tmp_path):
     )
     assert "doubtful" not in (tmp_path / "report.html").read_text()
     assert 'watchlist_eval_dir{far="0.01",method="evm"' in (tmp_path / "eval.prom").read_text()
-    again = site("eval", "lfw", folder)
+    again = site("eval", "lfw", folder, *cache)
     assert "not the whole of LFW" in again.stderr
     assert f"{rows['lda', 'max', 'O2']['dir']['0.1']:.2%}" in again.stdout
 

@@ -120,8 +120,8 @@ def test_any_folder_is_measured_with_another_embedder_and_nothing_is_stored(site
     (report,) = site.json("eval", "people", tmp_path / "staff", *options)
     assert report["encoder"].startswith("mobilefacenet-")
     assert report["counts"] == {"gallery": 20, "known": 10, "known_unknown": 10, "unknown": 15}
-    assert {row["method"] for row in report["results"]} == {"cos", "lda", "evm"}
+    assert {row["method"] for row in report["results"]} == {"cos", "lda", "evm", "daemon"}
     table = np.loadtxt(tmp_path / "scores.txt")
     assert table[table[:, 0] == 1, 1].min() > table[table[:, 0] == -1, 1].max()
     assert not {path for path in set(site.home.rglob("*")) - before if "cache" not in path.parts}
-    assert not (site.home / "cache" / "embeddings").exists()
+    assert not list(site.home.rglob("*.npz"))

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from watchlist.cli.context import load_encoder
-from watchlist.cli.datasets import Folder, ProfileFile, embedding_cache, open_dataset, open_profile
+from watchlist.cli.datasets import (
+    Cache,
+    Folder,
+    ProfileFile,
+    embedding_cache,
+    open_dataset,
+    open_profile,
+)
 from watchlist.cli.output import Json, json_lines, note, say, table
 from watchlist.cli.rates import MetricsFile, Pushgateway
 from watchlist.config import Config, load_config
@@ -47,6 +54,7 @@ def lfw(
     html: Html = None,
     scores: Scores = None,
     scores_of: ScoresOf = "cos",
+    cache: Cache = None,
     metrics_file: MetricsFile = None,
     pushgateway: Pushgateway = None,
     as_json: Json = False,
@@ -62,7 +70,7 @@ def lfw(
             "warning: this is not the whole of LFW, so the figures are not the paper's protocol's:"
             f" it has {len(data.paths):,} photos of {len(data.names):,} people"
         )
-    evaluation = _prepare(config, data, split, embedder, profile)
+    evaluation = _prepare(config, data, split, embedder, profile, cache)
     if scores:
         evaluation.write_scores(scores_of, scores)
     report = evaluation.run() | evaluation.variants()
@@ -81,6 +89,7 @@ def people(
     html: Html = None,
     scores: Scores = None,
     scores_of: ScoresOf = "cos",
+    cache: Cache = None,
     metrics_file: MetricsFile = None,
     pushgateway: Pushgateway = None,
     as_json: Json = False,
@@ -90,7 +99,7 @@ def people(
 
     config = load_config()
     data = open_dataset(config, folder)
-    evaluation = _prepare(config, data, Split.of_people(data), embedder, profile)
+    evaluation = _prepare(config, data, Split.of_people(data), embedder, profile, cache)
     if scores:
         evaluation.write_scores(scores_of, scores)
     report = evaluation.run()
@@ -99,22 +108,28 @@ def people(
 
 
 def _prepare(
-    config: Config, data: "Dataset", split: "Split", name: str | None, profile_file: Path | None
+    config: Config,
+    data: "Dataset",
+    split: "Split",
+    embedder: str | None,
+    profile_file: Path | None,
+    cache: Path | None,
 ) -> "Evaluation":
     from watchlist.calibration.dataset import embed_photos
     from watchlist.eval.lfw.evaluate import Evaluation
-    from watchlist.vision.encoder import embedder_of
-    from watchlist.vision.models.catalogue import SFACE, embedder_named
+    from watchlist.gallery.profile import Profile
+    from watchlist.vision.models.catalogue import embedder_named
 
-    embedder = embedder_named(name) if name else None
-    if profile_file or embedder in (None, SFACE):
-        profile, encoder = open_profile(config, profile_file)
-        if embedder not in (None, embedder_of(encoder.fingerprint)):
-            raise typer.BadParameter(f"the profile is for {encoder.fingerprint}, not for {name}")
+    profile: Profile | None
+    if profile_file or not embedder:
+        profile, encoder = open_profile(config, profile_file, embedder)
     else:
-        profile, encoder = None, load_encoder(config, embedder)
-        note(f"The daemon's rule is left out: it needs a --profile that was made for {name}.")
-    stills = embed_photos(data, encoder, split.gallery, embedding_cache(config, data))
+        encoder = load_encoder(config, embedder_named(embedder))
+        profile = Profile.shipped(encoder.fingerprint)
+        if profile.encoder != encoder.fingerprint:
+            profile = None
+            note(f"The daemon's rule is left out: it needs a --profile made for {embedder}.")
+    stills = embed_photos(data, encoder, split.gallery, cache or embedding_cache(config, data))
     return Evaluation(data, split, stills, encoder.fingerprint, profile)
 
 
