@@ -222,3 +222,10 @@ def test_an_empty_store_has_a_report_for_any_period(store, choice):
     report = Report(store, Period.chosen(**choice))
     assert (len(report.days()), report.rate.verdict) == (1, "unknown")
     assert "There is no rate" in oversight.document(report).render()
+
+
+def test_on_a_short_list_it_takes_more_rejections_to_stand_out(store):
+    fakes.enlist(store, fakes.vectors(2))
+    assert Report(store, Period.chosen()).many_rejections() == 3
+    passed(store, time.time(), 50_000)
+    assert Report(store, Period.chosen()).many_rejections() == 40

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from watchlist.eval.page import Page
 from watchlist.store.period import midnight
-from watchlist.store.report import EXPIRING_DAYS, MANY_REJECTIONS, Report, Row, Rows
+from watchlist.store.report import EXPIRING_DAYS, Report, Row, Rows
 from watchlist.text import counted, local, percent, unaccented
 
 _ROWS_A_PAGE = 50
@@ -63,7 +63,7 @@ def sections(report: Report, search: str = "") -> list[Section]:
         "Nine in ten within": lambda row: _duration(row["p90_s"]),
         "Longest": lambda row: _duration(row["longest_s"]),
     }
-    changes = report.changes()
+    changes, many = report.changes(), report.many_rejections()
     return [
         Section(
             "totals",
@@ -81,7 +81,10 @@ def sections(report: Report, search: str = "") -> list[Section]:
         Section(
             "cameras",
             "By camera",
-            ["A camera is not watched while it or its daemon is out of order, within its hours."],
+            [
+                "A camera is not watched while it or its daemon is out of order within its hours. "
+                "That is recorded from when a daemon first had it."
+            ],
             {**camera, **passages, **counts, **watching},
             Rows.of(cameras),
         ),
@@ -97,11 +100,11 @@ def sections(report: Report, search: str = "") -> list[Section]:
             "rejected",
             "Entries with many rejections",
             [
-                f"{MANY_REJECTIONS} or more rejected alarms suggest a poor photo, or a look-alike "
-                "who keeps being stopped."
+                f"{many} or more rejected alarms are more than one entry's share of the target. "
+                "They suggest a poor photo, or a look-alike who keeps being stopped."
             ],
             {**person, **_numbers("rejected"), **share},
-            report.entries(search, MANY_REJECTIONS),
+            report.entries(search, many),
         ),
         Section(
             "photos",

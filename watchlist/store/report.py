@@ -1,5 +1,6 @@
 """The oversight report's figures for a period: passages, alarms, decisions and upkeep."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,9 +21,9 @@ from watchlist.store.store import Store
 from watchlist.text import iso
 
 EXPIRING_DAYS = 30
-MANY_REJECTIONS = 3
-"""One stranger in a thousand is spread over the whole list, so this many on one entry stand out."""
 
+# Fewer rejected alarms than this are no pattern, however long the list is.
+_LEAST_REJECTIONS = 3
 # A passage is counted at most this long after its alarm.
 _COUNTED_WITHIN_S = 60
 # A longer period's table of days starts with the first day on which something happened.
@@ -124,6 +125,12 @@ class Report:
 
         return Rows(len(order), page)
 
+    def many_rejections(self) -> int:
+        """How many stand out: three standard deviations over an entry's share of the target."""
+        allowed = (self.rate.target or 0) * self.rate.strangers
+        share = allowed / max(entries.count(self._store), 1)
+        return max(math.ceil(share + 3 * math.sqrt(share)), _LEAST_REJECTIONS)
+
     def review(self) -> Row:
         """The seconds from an alarm to its first verdict."""
         waits = self._alarms["review_s"]
@@ -158,7 +165,7 @@ class Report:
             "changes": self.changes(),
             "expiring": [row | {"expires": iso(row["expires"])} for row in self.expiring()],
             "poor_photos": [row | {"expires": iso(row["expires"])} for row in self.poor_photos()],
-            "often_rejected": list(self.entries(least_rejected=MANY_REJECTIONS)),
+            "often_rejected": list(self.entries(least_rejected=self.many_rejections())),
         }
 
     def lines(self) -> Iterator[Row]:
@@ -224,8 +231,3 @@ def _counts(by_state: Iterable[int]) -> Row:
 def _named(entry_id: str, entry: Entry | None) -> Row:
     name, ref = (entry.name, entry.ref) if entry else (None, None)
     return {"name": name, "entry": entry_id, "ref": ref}
-
-
-def report(store: Store, since: float) -> list[Row]:
-    """The lines for the time since then."""
-    return list(Report(store, Period(since, time.time() + 86400)).lines())
