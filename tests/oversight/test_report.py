@@ -32,7 +32,8 @@ NASTY = "<b>=Zoë</b>"
 def happened(store, entry, when, state="pending", camera="door", wait_s=60):
     alarm = replace(fakes.alarm(entry, camera=camera), time=when)
     votes = [Vote("ann", when + wait_s, state)] if state in STATES[:2] else []
-    alarms.record(store, alarm, b"" if state == "undecidable" else b"jpeg", Review(state, votes))
+    face = b"" if state == "undecidable" else b"jpeg"
+    alarms.restore(store, [(alarm, face, Review(state, votes))])
 
 
 def passed(store, when, count, camera="door", far=0.001):
