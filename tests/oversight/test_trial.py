@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from tests.support import chokepoint
-from tests.support.parts import H264
 from tests.support.site import Site
 from watchlist.compute.cpu.video import VideoWriter, decode
 from watchlist.compute.source import parse_source
@@ -34,7 +33,9 @@ def walkers(tmp_path_factory, grace):
 
 def tried(site, encoder, source, names, required=1.0, **camera):
     store = site.store()
-    settings = Settings.model_validate({"cameras": [{"name": "door", "url": str(source), **camera}]})
+    settings = Settings.model_validate(
+        {"cameras": [{"name": "door", "url": str(source), **camera}]}
+    )
     trial = Trial(store, settings, encoder, plan_cameras(settings), volunteers(store, names))
     return trial.run(None, required, "ann")
 
@@ -51,7 +52,7 @@ def altered(clip, path, change, every=1, between_s=(0, np.inf)):
 def test_a_trial_finds_its_volunteer_counts_the_stranger_and_keeps_only_an_audit_record(
     walkers, clip, tmp_path, receiver
 ):
-    walkers.configure(delivery={"webhooks": [{"url": receiver.url}]})
+    walkers.configure(delivery={"webhooks": [{"name": "desk", "url": receiver.url}]})
     (result,) = walkers.json("trial", clip, "--expect", NASTY, "--html", tmp_path / "trial.html")
     (row,), (camera,) = result["rows"], result["cameras"]
     assert (result["expected"], result["found"], result["passed"]) == (1, 1, True)
@@ -64,7 +65,7 @@ def test_a_trial_finds_its_volunteer_counts_the_stranger_and_keeps_only_an_audit
 
     store = walkers.store()
     assert not [*alarms.history(store), *store.spool.waiting(), *footfall.between(store)]
-    assert not receiver.received
+    assert not receiver.tries
     record = next(audit.search(store, action="trial"))
     assert (record["entries"], record["found"]) == ([row["entry"]], 1)
     assert "Grace" not in json.dumps(record)
@@ -73,12 +74,13 @@ def test_a_trial_finds_its_volunteer_counts_the_stranger_and_keeps_only_an_audit
     assert NASTY not in page
 
 
-def test_a_miss_exits_1_unless_a_smaller_share_is_enough(walkers, clip):
+def test_a_miss_exits_1_unless_a_smaller_share_is_enough(walkers, clip, tmp_path):
+    (broken := tmp_path / "broken.mp4").write_text("no video")
     words = ("trial", clip, "--expect", NASTY, "--seconds", 3)
     printed = walkers(*words, status=1).stdout
     assert "missed: not-seen" in printed
     assert "Failed: found 0 of 1" in printed
-    assert "Passed: found 1 of 2" in walkers(*words[:4], "/dev/null", "--require", "50%").stdout
+    assert "Passed: found 1 of 2" in walkers(*words[:4], broken, "--require", "50%").stdout
 
 
 @pytest.mark.parametrize(
@@ -124,7 +126,13 @@ def test_someone_who_cannot_alarm_is_refused_before_anyone_walks(listed):
     ],
 )
 def test_a_faces_fault_is_the_one_that_explains_the_others(change, fault):
-    good = {"width_px": 80, "turn_degrees": 5, "tilt_degrees": 3, "sharpness": 0.4, "brightness": 90}
+    good = {
+        "width_px": 80,
+        "turn_degrees": 5,
+        "tilt_degrees": 3,
+        "sharpness": 0.4,
+        "brightness": 90,
+    }
     assert FaceQuality(**good | change).fault() == fault
 
 
@@ -160,7 +168,11 @@ def test_the_trial_agrees_with_the_published_identities(crowd, encoder, data, gr
 @pytest.mark.parametrize(
     ("change", "cause", "advice"),
     [
-        (lambda image: cv2.resize(image, (160, 120), interpolation=cv2.INTER_AREA), "small", "zoom"),
+        (
+            lambda image: cv2.resize(image, (160, 120), interpolation=cv2.INTER_AREA),
+            "small",
+            "zoom",
+        ),
         (lambda image: cv2.GaussianBlur(image, (0, 0), 8), "blurred", "Focus"),
         (lambda image: np.rot90(image), "rotated", "rotate: 90"),
         (lambda image: np.rot90(image, 2), "rotated", "rotate: 180"),
@@ -180,8 +192,8 @@ def test_the_cause_is_named_when_real_footage_is_spoilt(
 
 @pytest.mark.parts
 def test_a_live_trial_ends_on_time_or_on_an_interrupt(walkers, parts, clip):
-    url = f"{parts.rtsp()}/door"
-    parts.publish(clip, url, options=H264)
+    url = f"{parts.rtsp_server().url}/door"
+    parts.publish(clip, url, options=("-c:v", "libx264", "-preset", "ultrafast", "-g", "5"))
     (result,) = walkers.json("trial", url, "--expect", NASTY, "--seconds", 16)
     assert (result["found"], result["cameras"][0]["problem"]) == (1, None)
 

@@ -1,6 +1,7 @@
 """`trial`."""
 
 import os
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -73,6 +74,7 @@ def trial(
     store = open_store(config, write=True)
     expected = volunteers(store, expect)
     walk = Trial(store, config.settings, load_encoder(config), plans, expected)
+    signal.signal(signal.SIGINT, lambda *_: walk.stop())
     if any(plan.source.live for plan in plans):
         note(f"Watching for {seconds or LIVE_SECONDS:g} s: walk past now. Ctrl-C ends it early.")
     result = walk.run(seconds, require, author())

@@ -4,10 +4,11 @@ import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from watchlist.compute.backend import Frame
+from watchlist.compute.clock import Sampler
+from watchlist.compute.source import Demand
 from watchlist.daemon.orientation import Orientation
 from watchlist.daemon.plan import CameraPlan
 from watchlist.errors import EntryError, VideoError
@@ -38,7 +39,7 @@ def volunteers(store: Store, names: Sequence[str]) -> list[Entry]:
 
 
 class Trial:
-    """`run` watches all cameras at once. An interrupt ends it early, with the result so far."""
+    """`run` watches all cameras at once."""
 
     def __init__(
         self,
@@ -59,7 +60,10 @@ class Trial:
     def run(self, seconds: float | None, required: float, author: str) -> dict[str, Any]:
         """The audited result. With no `seconds`, files are read to their end."""
         started = time.time()
-        self._watch(seconds)
+        for reader in self._readers:
+            reader.start(seconds)
+        for reader in self._readers:
+            reader.finish()
         rows = [reader.row(entry) for entry in self._expected for reader in self._readers]
         found = sum(row["found"] for row in rows)
         facts = {
@@ -83,29 +87,10 @@ class Trial:
             "rows": rows,
         }
 
-    def _watch(self, seconds: float | None) -> None:
-        live_s = LIVE_SECONDS if seconds is None else seconds
-        deadline = time.monotonic() + live_s
-        threads = {
-            reader: threading.Thread(target=reader.read, args=(seconds or math.inf,), daemon=True)
-            for reader in self._readers
-        }
-        with suppress(KeyboardInterrupt):
-            for thread in threads.values():
-                thread.start()
-            live = [reader for reader in self._readers if reader.plan.source.live]
-            for reader in live:
-                reader.done.wait(max(deadline - time.monotonic(), 0))
-            for reader in live:
-                reader.stopping.set()
-            for reader in self._readers:
-                if reader not in live:
-                    reader.done.wait()
+    def stop(self) -> None:
+        """End the trial soon, with the result so far. A signal handler may call this."""
         for reader in self._readers:
-            reader.stopping.set()
-        deadline = time.monotonic() + _GRACE_S
-        for reader in self._readers:
-            reader.finish(max(deadline - time.monotonic(), 0))
+            reader.stop_at = min(reader.stop_at, time.monotonic())
 
 
 class _Reader:
@@ -121,23 +106,24 @@ class _Reader:
         self._frame: Frame | None = None
         self._problem = self._rotate_advice = ""
         self._crash: Exception | None = None
-        self.stopping, self.done = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._read, daemon=True)
+        self._until_s = self.stop_at = math.inf
 
-    def read(self, file_s: float) -> None:
-        frames = self._frames(math.inf if self.plan.source.live else file_s)
-        try:
-            for seen in replay(self._encoder, frames, self._side, self.plan.fps, self._observer):
-                frame = self._frame if len(seen.faces) else None
-                self._trial.take(seen, frame.lazy_image() if frame else None)
-        except Exception as error:
-            self._crash = error
-        self.done.set()
+    def start(self, seconds: float | None) -> None:
+        """A camera's seconds are on the clock, and a file's are of the recording."""
+        if self.plan.source.live:
+            self.stop_at = min(self.stop_at, time.monotonic() + (seconds or LIVE_SECONDS))
+        elif seconds:
+            self._until_s = seconds
+        self._thread.start()
 
-    def finish(self, wait_s: float) -> None:
-        if not self.done.wait(wait_s) or not (self._frame or self._problem):
-            self._problem = "it gives no picture"
+    def finish(self) -> None:
+        while self._thread.is_alive() and time.monotonic() < self.stop_at + _GRACE_S:
+            self._thread.join(_GRACE_S)
         if self._crash:
             raise self._crash
+        if self._thread.is_alive() or not (self._frame or self._problem):
+            self._problem = "it gives no picture"
 
     def row(self, entry: Entry) -> dict[str, Any]:
         fault = "rotated" if self._rotate_advice else None
@@ -158,11 +144,20 @@ class _Reader:
             "problem": self._problem or None,
         }
 
-    def _frames(self, until_s: float) -> Iterator[Frame]:
-        source = self.plan.source
+    def _read(self) -> None:
+        fps = self.plan.fps
         try:
-            for frame in self._encoder.backend.decode(source):
-                if self.stopping.is_set() or frame.offset_s > until_s:
+            for seen in replay(self._encoder, self._frames(), self._side, fps, self._observer):
+                frame = self._frame if len(seen.faces) else None
+                self._trial.take(seen, frame.lazy_image() if frame else None)
+        except Exception as error:
+            self._crash = error
+
+    def _frames(self) -> Iterator[Frame]:
+        source, demand = self.plan.source, Demand(Sampler(self.plan.fps).period_s)
+        try:
+            for frame in self._encoder.backend.decode(source, demand):
+                if time.monotonic() > self.stop_at or frame.offset_s > self._until_s:
                     return
                 self._frame = frame
                 if not self._rotate_advice:
