@@ -1,6 +1,6 @@
 import gc
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 import cv2
@@ -34,7 +34,8 @@ class Face:
     small: bool = False
     width: float = 60
     track: str | None = None
-    image: object = None
+    y: float = 200
+    image: object = field(default_factory=lambda: SimpleNamespace(shape=(600, 4000, 3)))
 
 
 class Door:
@@ -48,7 +49,8 @@ class Door:
         sightings, views = [], []
         for face, person, track in zip(faces if embedded else (), people, tracks, strict=False):
             box = np.array([face.x, 0, face.x + face.width, face.width], float)
-            view = View(time, box, min(face.width / 72, 1), face.image, None)
+            points = np.array([[face.x + 500, face.y]])
+            view = View(time, box, min(face.width / 72, 1), face.image, points)
             vector = np.array([face.cosine, np.sqrt(1 - face.cosine**2)])
             score = -np.log(face.rarity)
             ignored = face.entry == "staff"
@@ -167,6 +169,13 @@ def test_an_alarm_comes_at_once_and_then_takes_the_best_picture_and_score():
     assert door.alarms == [0]
     shown = [(e.view and e.view.width, e.match.rarity) for e in door.improved]
     assert shown == [(70, 1e-6), (None, 1e-9)]
+
+
+def test_a_head_that_is_leaving_the_picture_does_not_replace_a_whole_one():
+    door = Door()
+    door.see(0, Face("a", width=70))
+    door.see(1, Face("a", width=150, y=550))
+    assert door.improved == []
 
 
 def test_a_face_on_another_track_takes_the_picture_only_if_it_is_alike_and_fits_better():

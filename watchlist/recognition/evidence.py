@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from watchlist.gallery.matcher import Match
 from watchlist.recognition.fusion import Person, Probe
 from watchlist.recognition.views import View
 
 # A stored portrait shows a face this wide, so a wider one adds nothing.
 _FULL_PX = 100
+# A head reaches this many face widths from the middle of its features, across and up or down.
+_HEAD_WIDTHS = (0.5, 0.8)
+# A walker is largest as they leave the picture, and a head that its edge cuts is a poor likeness.
+_CUT_OFF_WORTH = 0.3
 # A picture must be worth this many times more, or a score be this many times rarer among
 # strangers, to replace the alarm's. Less rewrites an alarm more often, for changes nobody sees.
 _BETTER_PICTURE, _RARER_SCORE = 1.2, 2.0
@@ -56,4 +62,8 @@ class Evidence:
 
 
 def _worth(view: View) -> float:
-    return view.quality * min(view.width, _FULL_PX)
+    centre_xy, reach_xy = view.points_xy.mean(axis=0), view.width * np.array(_HEAD_WIDTHS)
+    whole = (centre_xy >= reach_xy).all() and (
+        centre_xy + reach_xy <= view.image.shape[1::-1]
+    ).all()
+    return view.quality * min(view.width, _FULL_PX) * (1 if whole else _CUT_OFF_WORTH)

@@ -47,8 +47,8 @@ def blanked(pixels: Pixels, shown: Faces, others: Floats, cells: int) -> Pixels:
         )
         region = _region(head)
         if hidden[region].size:
-            rows, columns = np.indices(hidden[region].shape[:2], sparse=True)
-            x, y = columns + region[1].start, rows + region[0].start
+            height, width = hidden[region].shape[:2]
+            x, y = np.arange(width) + region[1].start, np.arange(height)[:, None] + region[0].start
             sharp = np.maximum(_oval(head, x, y) * may_show[region], _oval(features, x, y))
             hidden[region] = cv2.blendLinear(pixels[region], hidden[region], sharp, 1 - sharp)
     return hidden
