@@ -52,7 +52,9 @@ def altered(clip, path, change, every=1, between_s=(0, np.inf)):
 def test_a_trial_finds_its_volunteer_counts_the_stranger_and_keeps_only_an_audit_record(
     walkers, clip, tmp_path, receiver
 ):
-    walkers.configure(delivery={"webhooks": [{"name": "desk", "url": receiver.url}]})
+    walkers.configure(
+        delivery={"webhooks": [{"name": "desk", "url": receiver.url, "secret": "a" * 32}]}
+    )
     (result,) = walkers.json("trial", clip, "--expect", NASTY, "--html", tmp_path / "trial.html")
     (row,), (camera,) = result["rows"], result["cameras"]
     assert (result["expected"], result["found"], result["passed"]) == (1, 1, True)
@@ -66,7 +68,7 @@ def test_a_trial_finds_its_volunteer_counts_the_stranger_and_keeps_only_an_audit
     store = walkers.store()
     assert not [*alarms.history(store), *store.spool.waiting(), *footfall.between(store)]
     assert not receiver.tries
-    record = next(audit.search(store, action="trial"))
+    *_, record = (record for record in audit.read(store) if record["action"] == "trial")
     assert (record["entries"], record["found"]) == ([row["entry"]], 1)
     assert "Grace" not in json.dumps(record)
     page = (tmp_path / "trial.html").read_text()
@@ -156,7 +158,7 @@ def test_the_trial_agrees_with_the_published_identities(crowd, encoder, data, gr
     assert (result["expected"], result["found"], result["passed"]) == (12, 11, False)
     for row in rows:
         first_s, last_s = seen[row["person"]]
-        assert first_s - 1 <= row["offset_s"] <= last_s + 1, row
+        assert first_s - chokepoint.UNLABELLED_S <= row["offset_s"] <= last_s + 1, row
     assert (absent["cause"], absent["face_is_theirs"]) == ("not-seen", False)
     (camera,) = result["cameras"]
     assert camera["other_alarms"] == 1

@@ -1,6 +1,6 @@
 import gc
 import weakref
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
 import cv2
@@ -19,7 +19,7 @@ from watchlist.recognition.views import View
 from watchlist.store import alarms, footfall
 from watchlist.vision.track import Track
 
-TRAITS = PROFILE.traits
+TRAITS = replace(PROFILE.traits, same_track=0.36, same_face=0.5)
 
 
 @dataclass

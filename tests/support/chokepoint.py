@@ -26,7 +26,7 @@ PEOPLE = [f"person-{identity:02}" for identity in _ENROLMENT_FRAME]
 FIVE = range(0, len(PEOPLE), 5)
 _MARGIN = 0.3
 # A face may be recognised this long before its first label, while it is still half hidden.
-_UNLABELLED_S = 1.5
+UNLABELLED_S = 1.5
 
 
 class Labels:
@@ -78,6 +78,6 @@ def assert_one_alarm_each(alarms, seen):
     assert sorted(alarm["person"] for alarm in alarms) == sorted(seen)
     earliest = max(seen[alarm["person"]][0] - alarm["offset_s"] for alarm in alarms)
     latest = min(seen[alarm["person"]][1] - alarm["offset_s"] for alarm in alarms)
-    assert earliest - _UNLABELLED_S <= latest, (
+    assert earliest - UNLABELLED_S <= latest, (
         f"no one start of the clip fits these alarms: {alarms}"
     )

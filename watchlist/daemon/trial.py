@@ -129,7 +129,8 @@ class _Reader:
         fault = "rotated" if self._rotate_advice else None
         outcome = self._trial.outcome(entry.id, "camera" if self._problem else fault)
         if outcome["cause"] == "rotated":
-            outcome["advice"] = f"The picture is turned: {self._rotate_advice}."
+            advice = f"The picture is turned: {self._rotate_advice}."
+            outcome["advice"] = f"{advice} If it is only at a slant, mount the camera level."
         who = {"person": entry.name, "entry": entry.id, "ref": entry.ref}
         return who | {"camera": self.plan.source.name} | outcome
 

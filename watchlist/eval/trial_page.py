@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from markupsafe import Markup
+
 from watchlist.eval.page import Page
+from watchlist.recognition.causes import BLURRED_BELOW
 from watchlist.text import counted, local
 
 Result = Mapping[str, Any]
@@ -14,10 +17,12 @@ Table = tuple[list[str], list[list[str]]]
 LEGEND = (
     "Delay runs from the face's first appearance to the alarm. A score that reaches the threshold "
     "raises an alarm. Width, turn and sharpness are of the face's best view; a sharpness under "
-    "0.23 is blurred. A figure in brackets is the camera's typical face, since theirs could not be "
-    "picked out."
+    f"{BLURRED_BELOW} is blurred. A figure in brackets is the camera's typical face, since theirs "
+    "could not be picked out."
 )
 _BLANK = "_" * 28
+# Some thirty rows then fit on one sheet with the signature.
+_SMALL_PRINT = Markup("<style>@media print { body { zoom: .8 } }</style>")
 
 
 def verdict(result: Result) -> str:
@@ -77,6 +82,7 @@ def advice(result: Result) -> dict[str, str]:
 def document(result: Result) -> Page:
     """The page to sign."""
     page = Page("Watch-list walk test")
+    page.fragment(_SMALL_PRINT)
     started = local(datetime.fromisoformat(result["time"]).timestamp())
     page.terms(
         {

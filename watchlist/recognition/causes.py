@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from watchlist.recognition.views import SMALL_PX
-from watchlist.vision.quality import ENROL_MIN_SHARPNESS
 
 # Beyond these, most of a face's detail is lost. Stricter limits would blame the camera for misses
 # that a better listed photo would mend.
+BLURRED_BELOW = 0.26
 _DARK_LEVEL = 25
-_TILTED_DEGREES = 25
+# The detector's landmarks show about half of a real tilt.
+_TILTED_DEGREES = 18
 _TURNED_DEGREES = 35
 
 ADVICE = {
@@ -51,7 +52,7 @@ class FaceQuality:
             "small": self.width_px < SMALL_PX,
             "dark": self.brightness < _DARK_LEVEL,
             "tilted": self.tilt_degrees > _TILTED_DEGREES,
-            "blurred": self.sharpness < ENROL_MIN_SHARPNESS,
+            "blurred": self.sharpness < BLURRED_BELOW,
             "turned": self.turn_degrees > _TURNED_DEGREES,
         }
         return next((cause for cause, applies in faults.items() if applies), None)

@@ -31,7 +31,7 @@ class Best:
     @classmethod
     def of(cls, probe: Probe, match: Match) -> "Best":
         """What an alarm starts with."""
-        return cls(match, probe.person, _worth(probe.view))
+        return cls(match, probe.person, picture_worth(probe.view))
 
     def offer(self, probe: Probe, match: Match) -> "Evidence | None":
         """Take a later match in the same passage, and return whatever it improves."""
@@ -39,7 +39,7 @@ class Best:
         rarer = higher and match.rarity * _RARER_SCORE <= self.match.rarity
         # On another track it may be someone else, who must not replace a face that fits better.
         trusted = probe.person is self.person or higher
-        clearer = trusted and _worth(probe.view) > _BETTER_PICTURE * self.worth
+        clearer = trusted and picture_worth(probe.view) > _BETTER_PICTURE * self.worth
         # A score must never stand beside the picture of someone who did not earn it.
         new_picture = clearer or (rarer and probe.person is not self.person)
         if not (rarer or new_picture):
@@ -47,7 +47,7 @@ class Best:
         if higher:
             self.match = match
         if new_picture:
-            self.person, self.worth = probe.person, _worth(probe.view)
+            self.person, self.worth = probe.person, picture_worth(probe.view)
         return Evidence(self, self.match, probe.view if new_picture else None)
 
 
@@ -61,7 +61,8 @@ class Evidence:
     view: View | None
 
 
-def _worth(view: View) -> float:
+def picture_worth(view: View) -> float:
+    """How well a person could judge this view: it rises with size, and falls with turn."""
     centre_xy, reach_xy = view.points_xy.mean(axis=0), view.width * np.array(_HEAD_WIDTHS)
     whole = (centre_xy >= reach_xy).all() and (
         centre_xy + reach_xy <= view.image.shape[1::-1]

@@ -44,7 +44,6 @@ class Decision:
     """The frame's faces, by index, that belong to someone who has raised an alarm."""
     passages: int
     """How many people's passages were counted. Those of ignored people never are."""
-    strangers: list[Floats] = field(default_factory=list)
 
     @property
     def alarms(self) -> list[tuple[Probe, Match]]:

@@ -13,8 +13,10 @@ from watchlist.compute.backend import Image
 from watchlist.gallery.evm import psi
 from watchlist.gallery.matcher import Match, Matcher
 from watchlist.recognition.causes import ADVICE, FaceQuality
+from watchlist.recognition.evidence import picture_worth
 from watchlist.recognition.observe import Observation
 from watchlist.recognition.passages import Sighting
+from watchlist.recognition.views import View
 from watchlist.recognition.watcher import Watcher, decide
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.quality import CLEAR_SCORE, sharpness, turn, view_quality
@@ -115,24 +117,25 @@ class CameraTrial:
 
     def _measure(self, observation: Observation, image: Image | None) -> None:
         faces = observation.faces
-        worths = (view_quality(faces) * faces.width).tolist()
-        for face, (track, worth) in enumerate(zip(observation.tracks, worths, strict=True)):
+        qualities = view_quality(faces).tolist()
+        for face, (track, worth) in enumerate(zip(observation.tracks, qualities, strict=True)):
+            view = View(observation.offset_s, faces.xyxy[face], worth, image, faces.points_xy[face])
             record = self._in_view.get(track)
-            if record is None or worth > _BETTER_VIEW * record.worth:
-                quality = self._quality(image, faces.points_xy[face], float(faces.width[face]))
-                if record is None:
-                    record = _TrackRecord(observation.offset_s, quality, worth)
-                    self._in_view[track] = record
-                    self._tracks.append(record)
-                record.quality, record.worth = quality, worth
+            if record is None:
+                record = _TrackRecord(view.offset_s, self._quality(view), picture_worth(view))
+                self._in_view[track] = record
+                self._tracks.append(record)
+            elif picture_worth(view) > _BETTER_VIEW * record.worth:
+                record.quality, record.worth = self._quality(view), picture_worth(view)
             record.clear |= bool(faces.score[face] >= CLEAR_SCORE)
 
-    def _quality(self, image: Image, points_xy: Floats, width_px: float) -> FaceQuality:
-        crop = self._encoder.backend.pixels(self._encoder.align([image], points_xy[None])[0])
+    def _quality(self, view: View) -> FaceQuality:
+        points_xy = view.points_xy
+        crop = self._encoder.backend.pixels(self._encoder.align([view.image], points_xy[None])[0])
         across, down = points_xy[1] - points_xy[0]
         quarter = len(crop) // 4
         return FaceQuality(
-            width_px,
+            view.width,
             turn_degrees=math.degrees(math.atan(abs(turn(points_xy[None])[0]) / _NOSE_DEPTH)),
             tilt_degrees=abs(math.degrees(math.atan2(down, across))),
             sharpness=sharpness(crop),
@@ -178,9 +181,11 @@ class CameraTrial:
             return "other-entry"
         if camera_fault:
             return camera_fault
-        if face is None:
+        typical = self.typical_face()
+        if not (face and typical):
             return "no-face"
-        if fault := face.fault():
+        # One view is measured roughly. If theirs shows no fault, the camera's many faces may.
+        if fault := face.fault() or typical.fault():
             return fault
         if theirs:
             return "photo"
