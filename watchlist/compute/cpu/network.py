@@ -1,5 +1,6 @@
 """Runs an ONNX graph on OpenVINO, with a share of each batch on each core."""
 
+import math
 import sys
 import threading
 from collections import Counter
@@ -26,8 +27,8 @@ _ANY = -1
 # A graph compiled for one shape runs a third quicker, but costs 80 ms and memory of its own. It is
 # made once the shape has lost about half that, counting each run's overhead as so many pixels.
 _PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 15_000_000, 100_000
-_MOST_SHAPES = 8
-_MOST_PIXELS = 1920 * 1088
+# Such graphs hold about 70 bytes for each pixel. This many pixels in all keeps them near 70 MB.
+_MOST_SHAPES, _MOST_PIXELS = 8, 1_000_000
 # Crops go this many to a run. An embedder's weights outgrow the cache, so they share one reading
 # of them. For the detector, half the time of a small picture is the run's own overhead.
 _TOGETHER = 4
@@ -116,11 +117,14 @@ class OpenVinoNetwork:
         count, height, width = shape
         with self._lock:
             self._work[shape] += count * (height * width + _OVERHEAD_PIXELS)
-            worth_it = self._work[shape] >= _PIXELS_TO_PAY_OFF and height * width <= _MOST_PIXELS
-            has_room = len(self._shaped) < _MOST_SHAPES or height * width <= _SMALL_PIXELS
-            if worth_it and has_room and shape not in self._shaped:
+            earned = self._work[shape] >= _PIXELS_TO_PAY_OFF and shape not in self._shaped
+            if earned and (height * width <= _SMALL_PIXELS or self._has_room_for(shape)):
                 self._shaped[shape] = self._compile(*shape)
             return self._shaped.get(shape)
+
+    def _has_room_for(self, shape: _Shape) -> bool:
+        shapes = [*self._shaped, shape]
+        return len(shapes) <= _MOST_SHAPES and sum(map(math.prod, shapes)) <= _MOST_PIXELS
 
     def _compile(self, count: int, height: int, width: int) -> LifoQueue[Any]:
         """A request for each core, which takes rows of BGR bytes."""
