@@ -66,6 +66,7 @@ def test_values_stay_as_typed(load, encoding):
         ("far: 2", "far: Input should be less than or equal to 0.5"),
         ("far: nan", "far: Input should be a finite number"),
         ("far: 0.1\nfar: 0.2", "line 2: far is set twice"),
+        ("far:\xa00.1\nfps: 2", "no-break space"),
         ("- far", "key: value"),
         ("cameras: [{name: a, url: b}, {name: a, url: c}]", "the name a is used twice"),
         ("cameras: [{name: a, url: b, hours: [9-5]}]", "cameras.1.hours.1: write hours as"),

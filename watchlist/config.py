@@ -92,13 +92,16 @@ class _Loader(yaml.BaseLoader):
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(file.read_bytes(), _Loader) or {}
+        content = file.read_bytes()
+        values = yaml.load(content, _Loader) or {}
     except OSError as error:
         raise ConfigError(f"{file}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         problem = re.sub(r"alias '.*", f"alias; {_QUOTE}", error.problem or "")
+        if "\N{NO-BREAK SPACE}".encode() in content:
+            problem += "; the file holds a no-break space, which YAML does not take for a space"
         raise ConfigError(f"{file}, line {line}: {problem}") from None
     except RecursionError:
         raise ConfigError(f"{file}: its lists or sections are nested too deeply") from None

@@ -17,8 +17,6 @@ from watchlist.daemon.plan import CameraPlan
 from watchlist.daemon.reader import Reader
 from watchlist.vision.detect import Detector
 
-__all__ = ["Camera", "Offer"]
-
 log = logging.getLogger(__name__)
 
 STATES = ("connecting", "ok", "blank", "frozen", "turned", "down", "off-hours", "standby", "ended")

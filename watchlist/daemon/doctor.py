@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import quote
 
 from watchlist.compute.choose import unused_card
 from watchlist.config import Config, load_config
@@ -117,7 +116,7 @@ def _safekeeping(store: Store) -> Iterator[Finding]:
 def _save(checkup: Checkup, camera: str, folder: Path) -> list[Finding]:
     if (picture := checkup.snapshot()) is None:
         return []
-    path = folder / f"{quote(camera, safe=' ()')}.jpg"
+    path = folder / f"{camera.replace('/', '%2F')}.jpg"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         path.write_bytes(jpeg(picture))
