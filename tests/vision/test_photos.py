@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -73,6 +75,31 @@ def test_public_orientation_files_all_come_out_upright(data):
     upright = read_photo(folder / "Portrait_1.jpg").pixels.astype(int)
     for path in folder.glob("Portrait_*.jpg"):
         assert np.abs(read_photo(path).pixels - upright).mean() < 4, path
+
+
+@pytest.mark.parts
+@pytest.mark.parametrize(
+    ("name", "mode", "size"),
+    [
+        ("a.jpg", "RGB", (14_140, 14_140)),
+        ("a.png", "RGBA", (8300, 6250)),
+        ("a.tiff", "I;16", (8300, 6250)),
+        ("a.webp", "RGBA", (6500, 4900)),
+    ],
+)
+def test_the_largest_photo_of_a_kind_takes_under_a_gigabyte(site, tmp_path, name, mode, size):
+    Image.new(mode, size).save(tmp_path / name)
+    # A forked child's own peak would start from this process's, so the command reports its own.
+    code = (
+        "import atexit, re, watchlist.cli.main as cli;"
+        "status = lambda: open('/proc/self/status').read();"
+        r"atexit.register(lambda: print(re.search(r'VmHWM:\s*(\d+)', status())[1]));"
+        "cli.main()"
+    )
+    site.command = [sys.executable, "-c", code]
+    done = site("add", "A", tmp_path / name, "--reason", "x", status=1)
+    assert "no face found" in done.stderr
+    assert int(done.stdout) * 1024 < 10**9
 
 
 def test_bad_files_are_refused_with_the_reason(grace, tmp_path):

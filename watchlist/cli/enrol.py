@@ -1,5 +1,6 @@
 """`add` and `photos`, and the options that other commands about the list share."""
 
+import mimetypes
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from watchlist.config import load_config
 from watchlist.enrol import refusals
 from watchlist.enrol.dates import DEFAULT_EXPIRY
 from watchlist.enrol.request import Picture, details, face_choice, new_request
-from watchlist.errors import WatchlistError
+from watchlist.errors import PhotoError, WatchlistError
 from watchlist.store import entries
 from watchlist.store.records import NEVER
 from watchlist.store.store import Store
@@ -98,6 +99,8 @@ def _pictures(
 ) -> list[Picture]:
     pictures = [Picture(path, face_choice(face)) for path in paths]
     if at is None:
+        if any((mimetypes.guess_type(path)[0] or "").startswith("video/") for path in paths):
+            raise PhotoError("for a video, say with --at when the person is in view")
         return pictures
     if len(pictures) > 1:
         raise typer.BadParameter("takes one video, and no photos", param_hint="--at")

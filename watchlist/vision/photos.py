@@ -17,9 +17,10 @@ from watchlist.arrays import Pixels
 from watchlist.errors import PhotoError
 
 # With these limits, reading a photo takes under a gigabyte. Only a baseline JPEG can be decoded
-# at a reduced size; anything else is held whole, and WebP, AVIF and HEIC several times over.
+# at a reduced size; anything else is held whole, and WebP and AVIF several times over.
 MAX_JPEG_PIXELS = 200_000_000
 MAX_PIXELS = 52_000_000
+MAX_PIXELS_BY_FORMAT = {"WEBP": 32_000_000, "AVIF": 32_000_000}
 MAX_BYTES = 200_000_000
 _MAX_SIDE = 65_535
 _WORKING_SIDE = 4096
@@ -85,7 +86,7 @@ def jpeg(pixels: Pixels) -> bytes:
 
 def _check_size(image: Image.Image, path: Path | str) -> None:
     baseline = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
-    most = MAX_JPEG_PIXELS if baseline else MAX_PIXELS
+    most = MAX_JPEG_PIXELS if baseline else MAX_PIXELS_BY_FORMAT.get(image.format or "", MAX_PIXELS)
     if math.prod(image.size) > most or max(image.size) > _MAX_SIDE:
         raise PhotoError(
             f"{path}: {image.width} x {image.height} is more than the limit of "
