@@ -1,9 +1,12 @@
 import io
+from contextlib import suppress
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support import chokepoint
 from watchlist.enrol import clip as clips
 from watchlist.enrol.enroller import Enroller
 from watchlist.enrol.photo import faces_in, prepare
@@ -12,6 +15,7 @@ from watchlist.enrol.refusals import SeveralFacesError
 from watchlist.enrol.request import Picture
 from watchlist.errors import EntryError, PhotoError
 from watchlist.store.models import vectors
+from watchlist.vision.photos import decode_photo
 
 
 @pytest.fixture
@@ -27,25 +31,46 @@ def test_a_time_gives_later_and_larger_views_of_that_person_only(views, encoder,
     assert min(others @ known) > 0.7
 
 
-@pytest.mark.parametrize(
-    ("at", "message"), [("3", "no face found"), ("1:00:00", "ends before"), ("soon", "cannot read")]
-)
+@pytest.mark.parametrize(("at", "message"), [("1:00:00", "ends before"), ("soon", "cannot read")])
 def test_a_time_that_shows_nobody_is_refused(views, clip, at, message):
     with pytest.raises((PhotoError, EntryError), match=message):
         views(Picture(clip), at)
 
 
+def test_a_time_in_a_pause_of_the_recording_means_the_frame_before_it(views, encoder, clip, eileen):
+    known, *others = vectors(
+        [prepare(encoder, p) for p in (Picture(eileen), *views(Picture(clip), "3"))]
+    )
+    assert min(others @ known) > 0.7
+
+
+def where(view, encoder, video):
+    """The view's time, and a small box around its middle in the frame."""
+    at_s = float(str(view.path).split()[-2])
+    frame = decode_photo(clips.still(encoder, Picture(video), at_s).content, "").pixels
+    patch = decode_photo(view.content, "").pixels
+    middle, reach = len(patch) // 2, len(patch) // 8
+    face = patch[middle - reach : middle + reach, middle - reach : middle + reach]
+    left, top = cv2.minMaxLoc(cv2.matchTemplate(frame, face, cv2.TM_SQDIFF))[2]
+    return at_s, [left, top, left + 2 * reach, top + 2 * reach]
+
+
 @pytest.mark.parts
-def test_in_a_crowd_the_previews_number_picks_one_person(views, encoder, data):
-    video = data / "chokepoint.mp4"
+def test_in_a_crowd_a_previews_number_gives_one_published_identity(views, encoder, data):
+    video, at_s = data / "chokepoint.mp4", 15
+    labels, still = chokepoint.labels(video), clips.still(encoder, Picture(video), at_s)
     with pytest.raises(SeveralFacesError):
-        views(Picture(video), "12")
-    still = clips.still(encoder, Picture(video), 12)
-    assert numbered(encoder, still).faces == len(faces_in(encoder, still)[1]) > 3
-    for number in (2, 3, 5):
-        meant = vectors([prepare(encoder, Picture(video, number, still.content))])[0]
-        found = vectors([prepare(encoder, view) for view in views(Picture(video, number), "12")])
-        assert min(found @ meant) > 0.4
+        views(Picture(video), str(at_s))
+    boxes = faces_in(encoder, still)[1].xyxy
+    assert numbered(encoder, still).faces == len(boxes)
+    followed = 0
+    for number, box in enumerate(boxes, 1):
+        if meant := labels.who(at_s, box):
+            with suppress(PhotoError):
+                found = views(Picture(video, number), str(at_s))
+                assert {labels.who(*where(view, encoder, video)) for view in found} == {meant}
+                followed += 1
+    assert followed >= 4
 
 
 def test_a_sideways_group_is_previewed_upright_and_numbered_from_the_left(encoder, grace, eileen):

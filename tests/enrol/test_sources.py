@@ -183,6 +183,15 @@ def test_a_workbook_gives_what_its_csv_would(read, tmp_path):
     with pytest.raises(DataError, match="--sheet: Barred, Last year"):
         from_register(file, Options())
     assert len(from_register(file, Options(sheet="Barred")).listings) == 2
+    sheet["E4"] = "=TODAY()+1000"
+    book.save(file)
+    with pytest.raises(DataError, match="formula in E4 has no result"):
+        from_register(file, Options(sheet="Barred"))
+    with zipfile.ZipFile(file) as old, zipfile.ZipFile(saved := tmp_path / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"</f><v ?/?>(</v>)?", b"</f><v>69430</v>", old.read(name)))
+    first, _ = from_register(saved, Options(sheet="Barred")).listings
+    assert first.details["expires"] == parse_expiry("2090-02-01")
 
 
 def test_a_broken_or_vast_workbook_is_refused(tmp_path, monkeypatch):

@@ -109,6 +109,13 @@ def test_a_bad_photo_holds_up_neither_a_longer_ban_nor_a_namesakes_erasure(sync,
     assert register.listed(store) == register.wanted([changed(SAM, until=LATER)], folder)
 
 
+def test_rows_that_were_numbered_again_erase_nobody_who_is_still_there(sync, store):
+    sync([ANN, BO, CY])
+    before = register.listed(store)
+    assert sync([ANN, changed(CY, ref="B/2")]).problems
+    assert register.listed(store) == before
+
+
 def test_a_ban_that_has_ended_is_erased_and_not_added_again(sync, store):
     sync([ANN, BO])
     for removals in (1, 0):
@@ -164,6 +171,7 @@ def test_an_empty_or_shrunken_register_is_refused_unless_told(sync, store, liste
     assert entries.count(store) == listed - limit
 
 
+@pytest.mark.parts
 @pytest.mark.parametrize("commits", range(1, 6))
 def test_a_sync_that_crashed_is_finished_by_the_next(sync, store, folder, monkeypatch, commits):
     sync(WEEK_1)
@@ -182,6 +190,7 @@ def test_a_sync_that_crashed_is_finished_by_the_next(sync, store, folder, monkey
     assert register.listed(store) == register.wanted(WEEK_2, folder)
 
 
+@pytest.mark.parts
 def test_the_command_shows_the_difference_before_it_changes_anything(sync, site, store, folder):
     sync(WEEK_1)
     bad = ["B/9", "=Ed", "Elm", "0-1.jpg", "Theft", "01/02/2090"]

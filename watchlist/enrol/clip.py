@@ -1,10 +1,10 @@
 """Picks one person's best views from a video, as photos to enrol."""
 
-import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 import cv2
@@ -29,6 +29,8 @@ _FPS = 10
 _APART_S, _MOST_VIEWS = 0.3, 3
 # A view is cut out this many face widths to each side of its centre: all that a portrait needs.
 _REACH = 1.8
+# Timestamps are rounded, so the frame for a time may begin this much after it.
+_ROUNDING_S = 0.001
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ def parse_time(text: str) -> float:
 
 def still(encoder: Encoder, clip: Picture, at_s: float) -> Picture:
     """The frame at this time."""
-    for offset_s, image in _frames(encoder, clip.path, at_s, 0):
-        if offset_s >= at_s:
+    for _, image, shown in _frames(encoder, clip.path, at_s, 0):
+        if shown:
             return Picture(_label(clip, at_s), clip.face, _png(image))
     raise _too_short(clip, at_s)
 
@@ -85,11 +87,11 @@ def _follow(encoder: Encoder, clip: Picture, at_s: float) -> tuple[_View, list[_
     tracker = Tracker(1 / _FPS)
     meant: _View | None = None
     views: list[_View] = []
-    for offset_s, image in _frames(encoder, clip.path, at_s, _AROUND_S):
+    for offset_s, image, shown in _frames(encoder, clip.path, at_s, _AROUND_S):
         # The same search as in a photo, so that a face's number is the one in its preview.
         faces = encoder.detector.in_photo(image)
         tracks = tracker.update(offset_s, faces)
-        if not meant and offset_s >= at_s:
+        if shown:
             if not len(faces):
                 raise PhotoError(f"{_label(clip, at_s)}: no face found")
             index = chosen(faces, Picture(_label(clip, at_s), clip.face), image.shape)
@@ -104,19 +106,23 @@ def _follow(encoder: Encoder, clip: Picture, at_s: float) -> tuple[_View, list[_
 
 def _frames(
     encoder: Encoder, path: Path, at_s: float, around_s: float
-) -> Iterator[tuple[float, Pixels]]:
-    """Frames around a time, and among them the first one that is not before it."""
+) -> Iterator[tuple[float, Pixels, bool]]:
+    """Frames around a time, each with whether it is the one that a player shows then.
+
+    That is the last one to begin by then: a recorder may store nothing while nothing moves.
+    """
     source = parse_source(str(path))
     if source.live:
         raise PhotoError(f"{source.name}: not a video file")
-    sampler, last_s = Sampler(_FPS), -math.inf
     frames = encoder.backend.decode(replace(source, start_s=max(at_s - around_s, 0)))
-    for frame in frames:
-        asked_for, last_s = last_s < at_s <= frame.offset_s, frame.offset_s
-        if asked_for or (abs(last_s - at_s) <= around_s and sampler.takes(last_s)):
-            yield last_s, encoder.backend.pixels(frame.image())
-        if last_s >= at_s + around_s:
+    sampler, at_s = Sampler(_FPS), at_s + _ROUNDING_S
+    for frame, following in pairwise(chain(frames, [None])):
+        if frame is None or frame.offset_s > at_s + around_s:
             return
+        start_s = frame.offset_s
+        shown = start_s <= at_s < (following.offset_s if following else start_s + 1 / _FPS)
+        if shown or (start_s >= at_s - around_s and sampler.takes(start_s)):
+            yield start_s, encoder.backend.pixels(frame.image()), shown
 
 
 def _view(image: Pixels, faces: Faces, index: int, track: Track, offset_s: float) -> _View:

@@ -1,5 +1,6 @@
 """Reads the people to import from a folder or a register."""
 
+import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -204,12 +205,17 @@ def _paths(folder: Path, cell: str) -> list[Path]:
     """A cell names a file, a folder or several files, perhaps as Windows or macOS spell them."""
     for spelling in (cell, cell.replace("\\", "/")):
         for form in ("NFC", "NFD"):
-            path = folder / unicodedata.normalize(form, spelling)
+            path = _path(folder, unicodedata.normalize(form, spelling))
             with suppress(OSError):  # Too long to be one name, or not ours to look at.
                 if path.exists():
                     return files_under(path)
     if len(parts := re.split(r"\s*[;|\n]\s*", cell)) > 1:
         return [path for part in parts if part for path in _paths(folder, part)]
-    if "\0" in cell:
+    return [_path(folder, cell)]
+
+
+def _path(folder: Path, name: str) -> Path:
+    """Files' names are taken to be UTF-8, whatever the locale."""
+    if "\0" in name:
         raise EntryError("the photo's name holds a control character")
-    return [folder / cell]
+    return folder / os.fsdecode(name.encode())

@@ -73,12 +73,10 @@ class Sync:
         refs.update(text for problem in batch.problems for text in problem.about)
         gone = {entry.id: entry for ref, entry in listed.items() if ref not in refs}
         self._follow(wanted, listed, gone, difference)
-        # A row that failed under an unknown ref, or none, may be one of the gone by its name.
-        doubtful = [p.about for p in difference.problems if p.about and p.about[0] not in listed]
-        spared = {folded(text) for about in doubtful for text in about}
-        spared_ids = {change.entry.id for change in difference.changes if change.entry}
+        spared = {name for p in difference.problems for name in _unplaced_names(p, listed)}
+        adopted = {change.entry.id for change in difference.changes if change.entry}
         difference.removals = [
-            e for e in gone.values() if e.id not in spared_ids and folded(e.name) not in spared
+            e for e in gone.values() if e.id not in adopted and folded(e.name) not in spared
         ]
         return difference
 
@@ -207,3 +205,10 @@ def _note(change: Change, difference: Difference) -> None:
         difference.changes.append(change)
     else:
         difference.unchanged += 1
+
+
+def _unplaced_names(problem: Problem, listed: dict[Any, Entry]) -> set[str]:
+    """Whom a failed row may be about, unless its ref and name agree with one entry."""
+    names = set(map(folded, problem.about))
+    entry = listed.get(problem.about[0]) if problem.about else None
+    return set() if entry and folded(entry.name) in names else names

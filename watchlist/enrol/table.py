@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -107,15 +108,33 @@ def _sheets(file: Path, wanted: str | None) -> Iterator[tuple[str, Rows]]:
     from openpyxl import load_workbook
 
     with file.open("rb") as stream:
-        book = load_workbook(stream, read_only=True, data_only=True)
+        book = load_workbook(stream, read_only=True)
+        results = cache(lambda: load_workbook(stream, read_only=True, data_only=True))
         if wanted and wanted not in book.sheetnames:
             raise DataError(f"{file}: no sheet '{wanted}', only {', '.join(book.sheetnames)}")
-        sheet: Any
         for sheet in book.worksheets:
             if sheet.title == wanted or (not wanted and sheet.sheet_state == "visible"):
-                sheet.reset_dimensions()  # Some programs write a wrong size, which cuts rows off.
-                rows = ([_text(cell) for cell in row[:_MAX_COLUMNS]] for row in sheet.iter_rows())
-                yield sheet.title, _filled(enumerate(rows, 1))
+                rows = _cells(sheet)
+                if any(cell.data_type == "f" for row in rows.values() for cell in row):
+                    rows = _results(file, rows, _cells(results()[sheet.title]))
+                yield sheet.title, _filled((line, list(map(_text, rows[line]))) for line in rows)
+
+
+def _cells(sheet: Any) -> dict[int, Any]:
+    sheet.reset_dimensions()  # Some programs write a wrong size, which would cut rows off.
+    return {line: row[:_MAX_COLUMNS] for line, row in enumerate(sheet.iter_rows(), 1) if row}
+
+
+def _results(file: Path, formulas: dict[int, Any], results: dict[int, Any]) -> dict[int, Any]:
+    """A formula that a program wrote and no spreadsheet worked out would read as an empty cell."""
+    for line, row in formulas.items():
+        for cell, result in zip(row, results[line], strict=True):
+            if cell.data_type == "f" and result.value is None and result.data_type == "n":
+                raise DataError(
+                    f"{file}: the formula in {cell.coordinate} has no result yet; "
+                    "open the file in a spreadsheet program, and save it"
+                )
+    return results
 
 
 def _text(cell: Any) -> str:
