@@ -21,15 +21,16 @@ from watchlist.vision.encoder import Encoder
 _BARE_DECODER = """
 import av, sys, threading, time
 stream = av.open(sys.argv[1], options={"rtsp_transport": "tcp"}).streams.video[0]
-stream.thread_count = 1
+stream.cctx.thread_count = 1
 def decode():
     for frame in stream.container.decode(stream): pass
 threading.Thread(target=decode, daemon=True).start()
 for line in sys.stdin: print(time.process_time(), flush=True)
 """
 # Time to connect, and to learn what flickers.
-_SETTLING_S = 10
-_MEASURED_S = 20
+_SETTLING_S = 15
+# Three spot checks of a resting main stream.
+_MEASURED_S = 24
 _PIECES_A_CYCLE = 20
 
 
@@ -63,6 +64,17 @@ def cpu_of(daemon):
     return lambda: time.clock_gettime(clock)
 
 
+def side_by_side(clocks, measured_s=_MEASURED_S):
+    """Let things settle, and print each CPU clock's pace beside that of "decoding alone"."""
+    time.sleep(_SETTLING_S)
+    before = {name: clock() for name, clock in clocks.items()}
+    time.sleep(measured_s)
+    spent = {name: clock() - before[name] for name, clock in clocks.items()}
+    for name, seconds in spent.items():
+        times = seconds / spent["decoding alone"]
+        row(name, f"{seconds / measured_s:.1%} of a core", f"{times:.2f} times")
+
+
 def empty(bench):
     """An empty 2560x1440 RTSP camera with real changes of exposure, beside decoding it."""
     server = bench.parts.rtsp_server()
@@ -73,17 +85,12 @@ def empty(bench):
             "with a sub-stream": camera,
         }
         daemons = {
-            name: bench.crowd_site(cameras=[settings]).start() for name, settings in cameras.items()
+            f"{scene}, {name}": bench.crowd_site(cameras=[settings]).start()
+            for name, settings in cameras.items()
         }
         clocks = {"decoding alone": bare_decoder(bench, camera["url"])}
         clocks |= {name: cpu_of(daemon) for name, daemon in daemons.items()}
-        time.sleep(_SETTLING_S)
-        before = {name: clock() for name, clock in clocks.items()}
-        time.sleep(_MEASURED_S)
-        spent = {name: clock() - before[name] for name, clock in clocks.items()}
-        for name, seconds in spent.items():
-            times = seconds / spent["decoding alone"]
-            row(f"{scene}, {name}", f"{seconds / _MEASURED_S:.1%} of a core", f"{times:.2f} times")
+        side_by_side(clocks)
         for daemon in daemons.values():
             assert not daemon.metric("camera_reconnects_total"), daemon.log()
             daemon.stop()
@@ -115,8 +122,9 @@ def walker(bench):
         name: footage.looped(footage.walk(bench, *size), loops)
         for name, size in {"1080p": (1920, 1080), "4K": (3840, 2160)}.items()
     }
-    rounds = [[beyond_decoding(clip) for clip in clips.values()] for _ in range(3)]
-    costs = dict(zip(clips, np.median(rounds, axis=0), strict=True))
+    # The best of five, since graphs for the commonest sizes get compiled in one round or another.
+    rounds = [[beyond_decoding(clip) for clip in clips.values()] for _ in range(5)]
+    costs = dict(zip(clips, np.min(rounds, axis=0), strict=True))
     seconds = loops * footage.PIECE_S
     for name, (beyond_s, decoding_s, views) in costs.items():
         row(
