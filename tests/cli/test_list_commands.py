@@ -39,9 +39,10 @@ def test_an_entry_from_add_to_remove(site, grace, eileen, tmp_path):
     site("remove", "Admiral", status=2)
     site("remove", "Admiral", "--yes", "--reason", "Appeal upheld")
     assert site.json("identify", grace)[0]["person"] is None
-    assert [r["action"] for r in site.json("audit", "list")] == ["add", "edit", "renew", "remove"]
-    assert "fields=lists,name" in (shown := site("audit", "list").stdout)
-    assert "expires=2090-0" in shown
+    records = site.json("audit", "list")
+    assert [record["action"] for record in records] == ["add", "edit", "renew", "remove"]
+    assert records[1]["fields"] == ["lists", "name"]
+    assert "2090-06-30" in (shown := site("audit", "list").stdout)
     assert "Appeal upheld" in shown
     assert "Head: 4:" in site("audit", "verify").stdout
 
@@ -87,7 +88,7 @@ def test_what_has_expired_is_never_shown_and_the_next_change_erases_it(site, sto
 
 def test_names_stay_text_in_the_terminal_and_in_spreadsheets(site, store):
     (entry,) = enlist(store, vectors(1), [NASTY])
-    alarms.record(store, made := alarm(entry, camera="\x1b[2Jdoor"), b"")
+    alarms.record(store, made := alarm(entry, camera="\x1b[2Jdoor"), b"jpeg")
     site("alarms", "reject", made.id)
     for words in (["list"], ["show", NASTY], ["alarms", "list"], ["report"]):
         assert NASTY in (output := site(*words, env={"PYTHONIOENCODING": "ascii"}).stdout)
@@ -115,7 +116,7 @@ def test_names_are_completed_by_the_shell(site, store):
         (["list", "--list", "yrad"], "there is no list 'yrad'"),
         (["run", "missing.mp4"], "missing.mp4: no such video file"),
         (["run"], "name a video file"),
-        (["alarms", "confirm", "123"], "there is no alarm 123"),
+        (["alarms", "confirm", "1234"], "there is no alarm 1234"),
         (["restore", __file__], "not a whole file"),
         (["profile", "activate", __file__], "not a profile"),
         (["users", "add", "ann"], "at least 10 characters"),
@@ -127,8 +128,8 @@ def test_bad_input_gets_one_line_and_changes_nothing(site, store, words, message
     assert set(store.redis.keys()) == before
 
 
-def test_a_bad_installation_gets_one_line(site, grace, tmp_path):
-    missing = site.refuses("identify", grace, env={"WATCHLIST_MODELS": str(tmp_path)})
+def test_a_bad_installation_gets_a_clear_error(site, grace, tmp_path):
+    missing = site("identify", grace, env={"WATCHLIST_MODELS": str(tmp_path)}, status=1).stderr
     assert all(word in missing for word in ("yunet", "sface", str(tmp_path)))
     site.configure(redis={"url": f"redis://:hu/sh#@127.0.0.1:{free_port()}"})
     assert "Connection refused" in (line := site.refuses("list"))

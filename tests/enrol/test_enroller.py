@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
 
-from tests.support.fakes import PROFILE
+from tests.support import fakes
 from watchlist.enrol.enroller import Enroller
 from watchlist.enrol.reembed import reembed
 from watchlist.enrol.request import Picture, Request
 from watchlist.errors import EntryError, ModelError, PhotoError
-from watchlist.store import entries, keys
-from watchlist.store.mirror import Mirror
+from watchlist.store import entries, keys, listed_faces
 from watchlist.store.models import vectors
 
 
@@ -134,10 +133,17 @@ def test_a_list_from_another_encoder_is_mended_from_its_crops(enroller, store, e
     assert vectors(entries.photos(store, entry))[0] @ before > 0.93
 
 
-def test_a_soft_photo_counts_for_less(enroller, store, ask):
-    enroller.add(ask("Grace", "soft"))
-    enroller.add(ask("Eileen", "eileen"))
-    roster = Mirror(store, PROFILE.encoder, PROFILE.rule).roster
-    lengths = dict(zip(roster.names, np.linalg.norm(roster.templates, axis=1), strict=True))
-    assert 0.94 < lengths["Grace"] < 0.98
-    assert lengths["Eileen"] == pytest.approx(1)
+def test_a_soft_photo_is_stored_with_a_shorter_vector(enroller, store, ask):
+    listed = enroller.add(ask("Grace", "soft")), enroller.add(ask("Eileen", "eileen"))
+    soft, sharp = (np.linalg.norm(vectors(entries.photos(store, entry))) for entry in listed)
+    assert 0.94 < soft < 0.98
+    assert sharp == pytest.approx(1)
+
+
+def test_a_look_alike_is_found_anywhere_in_a_long_list(store, encoder, ask, monkeypatch):
+    monkeypatch.setattr(listed_faces, "_PAGE", 50)
+    Enroller(store, encoder, "tester").add(ask("Grace", "grace"))
+    fakes.enlist(store, fakes.vectors(1000))
+    with pytest.raises(EntryError, match="looks like Grace"):
+        Enroller(store, encoder, "tester").add(ask("Someone", "mirrored"))
+    assert Enroller(store, encoder, "tester").add(ask("Eileen", "eileen"))

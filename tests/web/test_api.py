@@ -107,6 +107,8 @@ def test_a_refusal_has_a_code_and_changes_nothing(api, store, grace, eileen, mir
     ]:
         answer = api(line, status, **body)
         assert (answer["error"], len(answer["message"]) < 300) == (code, True), line
+    nested = {"data": "[" * 100_000, "content_type": "application/json", "headers": api.headers}
+    assert api.client.post("/api/v1/entries", **nested).status_code == 422
     assert audit.verify(store) == head
 
 

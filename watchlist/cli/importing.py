@@ -81,7 +81,8 @@ def import_(
     ] = False,
     yes: Annotated[bool, _sync_option("Do not ask before changing.", "--yes", "-y")] = False,
     allow_removals: Annotated[
-        int | None, _sync_option("Erase up to N people, however many that is.", metavar="N")
+        int | None,
+        _sync_option("Let it erase up to N people, in place of the usual limit.", metavar="N"),
     ] = None,
 ) -> None:
     """Enrol many people from a register or a folder, or follow a register. Safe to repeat."""

@@ -69,6 +69,7 @@ def create_api(store: Store, config: Config, encoder: Encoder) -> OpenAPI:
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(WatchlistError, _refused)
     app.register_error_handler(Unavailable, _store_away)
+    app.register_error_handler(RecursionError, _too_deep)
     return app
 
 
@@ -85,6 +86,10 @@ def _refused(error: WatchlistError) -> Response:
 
 def _store_away(_: Exception) -> Response:
     return _problem(503, "unavailable", "the store cannot be reached; a change may not be saved")
+
+
+def _too_deep(_: RecursionError) -> Response:
+    return _problem(422, "invalid", "the JSON is nested too deeply")
 
 
 def _http_error(error: HTTPException) -> Response:
