@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, deque
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -13,10 +14,14 @@ from watchlist.vision.detect import Detector
 _SURE_SCORE = 0.85
 # Of this many latest looks that showed a face, this many must favour one turn.
 _VOTES_KEPT, _VOTES_NEEDED = 5, 3
+# As 1080p is searched. Smaller would miss the faces of a 4K camera.
 _SIDE_PX = 960
+# Looks closer together would show the same face in the same pose.
 _LOOK_EVERY_S = 0.4
 # A look costs four searches. So many may be spent in a row, and one is regained in this time.
 _LOOKS_IN_HAND, _LOOK_REGAINED_S = 20, 60
+# A look needs some 25 MB, which each thread that has taken one keeps. So one thread takes all.
+_LOOKER = ThreadPoolExecutor(1, "orientation")
 
 
 class Orientation:
@@ -37,7 +42,7 @@ class Orientation:
         if waited_s < _LOOK_EVERY_S or looks < 1:
             return
         self._looked_s, self._looks = offset_s, min(looks, max(self._looks, _LOOKS_IN_HAND)) - 1
-        if (degrees := self._best_turn(frame)) is None:
+        if (degrees := _LOOKER.submit(self._best_turn, frame).result()) is None:
             return
         self._votes.append(degrees)
         leader, votes = Counter(self._votes).most_common(1)[0]
