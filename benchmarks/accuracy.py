@@ -5,7 +5,7 @@ WATCHLIST_EMBEDDER names the embedder. docs/accuracy.md has the data sets.
 
 import os
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from watchlist.vision.encoder import Encoder
 from watchlist.vision.models.catalogue import embedder_named
 from watchlist.vision.photos import read_photo
 
-_LISTS, _LISTED = 100, 5
+_LISTS, _LIST_SIZES = 40, (1, 5, 12)
 _DISGUISED = 600
 
 
@@ -94,8 +94,7 @@ def found(_):
             listed = np.r_[person, people[people != person][:99]]
             matcher = _matcher(templates[listed], "stills", 0.01)
             (own,) = np.nonzero((who == person) & vectors.any(axis=1))
-            matches = matcher.match(vectors[own], [False] * len(own))
-            named[own] = [bool(m and m.passes and m.entry == "0") for m in matches]
+            named[own] = [m.passes and m.entry == "0" for m in map(matcher.judge, vectors[own])]
     by_person = np.bincount(who, named)[np.unique(who)] / np.bincount(who)[np.unique(who)]
     row(f"{len(who)} other photos, lists of 100, 1%", f"{named.mean():.1%} found")
     row(f"averaged over their {len(by_person)} people", f"{by_person.mean():.1%} found")
@@ -127,7 +126,7 @@ def shared(_):
 
 
 def same_camera(bench):
-    """Random lists of five, enrolled from the ChokePoint clip's own frames, against the others."""
+    """Random lists, enrolled from the ChokePoint clip's own frames, against the others."""
     encoder, labels, names = _encoder(), chokepoint.labels(bench.crowd), chokepoint.PEOPLE
     chokepoint.cut_out(bench.crowd, bench.folder / "people", range(len(names)))
     templates = _encoded([bench.folder / "people" / name / "1.png" for name in names])[1]
@@ -137,10 +136,10 @@ def same_camera(bench):
         frames = islice(encoder.backend.decode(parse_source(str(bench.crowd))), first, None, 3)
         samplings.append(list(replay(encoder, frames, observer=plan.recognisers()[0])))
 
-    for far in TARGETS:
+    for far, size in product(TARGETS, _LIST_SIZES):
         rng, false, true = np.random.default_rng(0), [], 0
         for number in range(_LISTS * len(samplings)):
-            listed = rng.choice(len(names), _LISTED, replace=False)
+            listed = rng.choice(len(names), size, replace=False)
             matcher, watcher = _matcher(templates[listed], "passages", far), plan.recognisers()[1]
             observed = [(watcher, each) for each in samplings[number % len(samplings)]]
             raised = {
@@ -152,10 +151,10 @@ def same_camera(bench):
             true += len({entry for who, entry in raised if who in (entry, None)})
         lists = _LISTS * len(samplings)
         row(
-            f"Target {far:.1%}",
+            f"Lists of {size}, {far:.1%}",
             f"{len(false) / lists / (len(names) - 1) / far:.2f} times the target",
             f"pairs of people: {len(set(map(frozenset, false)))}",
-            f"{true / lists / _LISTED:.1%} found",
+            f"{true / lists / size:.1%} found",
         )
 
 

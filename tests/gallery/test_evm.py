@@ -57,7 +57,7 @@ def test_the_worst_group_sets_the_tail_beyond_its_own_data_too():
     assert Tail.worst_of(groups).score_at(rates) == pytest.approx(2 - np.log(rates), rel=0.08)
 
 
-@given(st.floats(1e-7, 0.4), st.integers(1, 10**6), st.sampled_from(["stills", "passages"]))
+@given(st.floats(1e-7, 0.4), st.integers(50, 10**6), st.sampled_from(["stills", "passages"]))
 def test_the_threshold_follows_the_list_and_the_target(far, size, kind):
     threshold = PROFILE.threshold(kind, far, size)
     assert (
@@ -67,6 +67,17 @@ def test_the_threshold_follows_the_list_and_the_target(far, size, kind):
     )
     assert PROFILE.rarity(kind, threshold, size) == pytest.approx(far)
     assert PROFILE.tails[kind].rate_at(threshold) * size == pytest.approx(MARGIN * far)
+
+
+@given(st.integers(0, 60))
+def test_on_video_a_short_list_is_held_to_less_than_the_target(size):
+    threshold = PROFILE.threshold("passages", 0.01, size)
+    assert threshold <= PROFILE.threshold("passages", 0.01, size + 1)
+    assert PROFILE.rarity("passages", threshold, size) == pytest.approx(0.01)
+    rates = [
+        PROFILE.tails[k].rate_at(PROFILE.threshold(k, 0.01, 5)) * 5 for k in ("stills", "passages")
+    ]
+    assert rates == pytest.approx([MARGIN * 0.01, MARGIN * 0.002])
 
 
 def test_the_shipped_profile_is_for_the_default_encoder_and_survives_saving(encoder):

@@ -28,7 +28,10 @@ def matcher(roster, now=time.time):
 
 
 def alarms_for(matcher, probes, lists=()):
-    matches = matcher.match(probes, [False] * len(probes), lists)
+    may_pass = matcher.screen(probes, [False] * len(probes), lists)
+    matches = [
+        may and matcher.judge(p, lists=lists) for p, may in zip(probes, may_pass, strict=True)
+    ]
     return [match.name if match and match.alarming else None for match in matches]
 
 
@@ -39,12 +42,13 @@ def near(templates, count, seed=100):
 
 
 @given(st.integers(1, 60), st.integers(0, 99))
-def test_the_quick_path_decides_as_scoring_everyone_would(size, seed):
+def test_screening_rules_out_nobody_who_passes(size, seed):
     deciding = fakes.matcher(vectors(size, seed))
     probes, small = near(vectors(size, seed), 60), [row % 2 == 0 for row in range(60)]
-    quick = [m if m and m.passes else None for m in deciding.match(probes, small)]
-    assert quick == [m if m.passes else None for m in map(deciding.judge, probes, small)]
-    assert 0 < quick.count(None) < 60
+    matches, may_pass = list(map(deciding.judge, probes, small)), deciding.screen(probes, small)
+    assert all(may for may, match in zip(may_pass, matches, strict=True) if match.passes)
+    assert matches[0].passes
+    assert not deciding.screen(vectors(60, 300), small).all()
 
 
 def test_an_empty_list_matches_nobody():
@@ -60,7 +64,7 @@ def test_calibration_decides_as_the_daemon_does(size, seed, shared):
     passing = Appearances(everyone, probes, everyone, everyone % 2 == 0)
     contest = Contest.of(PROFILE, "passages", passing, listed, templates, nowhere)
     raised, _, named = contest.alarms(listed[None], 0.01)
-    matches = fakes.matcher(templates, 0.01).match(probes, passing.small)
+    matches = map(fakes.matcher(templates, 0.01).judge, probes, passing.small)
     expected = {row: int(m.entry) for row, m in enumerate(matches) if m and m.passes}
     assert dict(zip(raised, named, strict=True)) == expected
 

@@ -13,6 +13,7 @@ from watchlist.calibration.simulate import Scene
 from watchlist.calibration.studio import Studio
 from watchlist.errors import DataError
 from watchlist.eval import curves
+from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.profile import Profile
 from watchlist.gallery.roster import Roster
@@ -108,11 +109,16 @@ class Experiment:
         matcher = Matcher(self._profile, roster, "passages", self._far, product)
         listed, stranger = np.isin(order, rows), order >= self._lists.size
         margins = np.full(len(passages.owner), -np.inf)
-        for probe in np.flatnonzero((listed | stranger)[passages.owner]):
-            owner = passages.owner[probe]
-            match = matcher.judge(passages.vectors[probe], passages.small[probe])
-            if match and (stranger[owner] or rows[int(match.entry)] == order[owner]):
-                margins[probe] = match.score - match.threshold
+        crowd = Crowd()
+        for owner in np.flatnonzero((listed | stranger) & passages.seen):
+            (probes,), matched = np.nonzero(passages.owner == owner), False
+            for probe in probes:
+                match = matcher.judge(passages.vectors[probe], passages.small[probe], crowd=crowd)
+                matched |= bool(match and match.passes)
+                if match and (stranger[owner] or rows[int(match.entry)] == order[owner]):
+                    margins[probe] = match.score - match.threshold
+            if not matched:
+                crowd.add(self._profile.space, list(passages.vectors[probes]))
         best = passages.best(margins)
         return best[listed], best[stranger]
 

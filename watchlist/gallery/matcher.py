@@ -9,6 +9,7 @@ import numpy as np
 
 from watchlist.arrays import Bools, Floats
 from watchlist.compute.backend import Product
+from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.profile import Kind, Profile
 from watchlist.gallery.roster import Roster
 
@@ -89,10 +90,12 @@ class Matcher:
         small: bool = False,
         lists: tuple[str, ...] = (),
         entry: str | None = None,
+        crowd: Crowd | None = None,
     ) -> Match | None:
         """The entry that fits best, or the one asked for, however low it scores.
 
-        `small` says that the embedding rests only on a glimpse of a small face.
+        `small` says that the embedding rests only on a glimpse of a small face, and `crowd` is
+        that of the camera that saw it.
         """
         profile, roster, scope = self.profile, self.roster, self.scope(lists)
         rows = np.flatnonzero(scope.active)
@@ -104,25 +107,29 @@ class Matcher:
         scores = profile.space.score((roster.templates @ probe)[rows], room, roster.lambda_[rows])
         place = wanted[0] if entry else scores.argmax()
         allowance = profile.small_allowance if small else 0.0
-        score = float(scores[place] - profile.crowding(self.kind, scores + allowance))
+        row = rows[place]
+        # The list and the camera witness the same thing, so only the larger correction counts.
+        lift = crowd.lift(profile, roster.templates[row], roster.lambda_[row]) if crowd else 0.0
+        crowding = float(profile.crowding(self.kind, scores + allowance))
+        score = float(scores[place]) - max(crowding, lift)
         return Match(
-            roster.ids[rows[place]].decode(),
-            roster.names[rows[place]],
-            bool(roster.ignore[rows[place]]),
+            roster.ids[row].decode(),
+            roster.names[row],
+            bool(roster.ignore[row]),
             score,
             scope.threshold - allowance,
             profile.rarity(self.kind, score + allowance, scope.size),
         )
 
-    def match(
+    def screen(
         self, embeddings: Floats, small: Sequence[bool], lists: tuple[str, ...] = ()
-    ) -> list[Match | None]:
-        """`judge` for each embedding, or None if no entry comes near the threshold.
+    ) -> Bools:
+        """Which embeddings may pass, and so are worth judging.
 
-        One matrix product on the back end rules that out for nearly all strangers.
+        This is one matrix product on the back end, and it rules out nearly all strangers.
         """
         space, scope = self.profile.space, self.scope(lists)
-        matches: list[Match | None] = [None] * len(embeddings)
+        may_pass = np.zeros(len(embeddings), bool)
         step = max(_PRODUCTS_AT_ONCE // max(len(self.roster), 1), 1)
         for start in range(0, len(embeddings) if scope.widest else 0, step):
             batch = slice(start, start + step)
@@ -132,6 +139,5 @@ class Matcher:
             reach = space.room(probes) * np.exp(-threshold / space.kappa) + _ROUNDING
             owners, rows, cosines = self._product(probes, 1 - float(reach.max()) * scope.widest)
             near = scope.active[rows] & (1 - cosines <= reach[owners] * self.roster.lambda_[rows])
-            for index in start + np.unique(owners[near]):
-                matches[index] = self.judge(embeddings[index], small[index], lists)
-        return matches
+            may_pass[start + owners[near]] = True
+        return may_pass

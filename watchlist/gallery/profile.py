@@ -27,13 +27,18 @@ MARGIN = 0.85
 FOUND_RATES = np.logspace(-1, -12, 23)
 """The shares of stranger-and-template pairs at whose thresholds `Profile.found` was counted."""
 
+CROWDING_WEIGHT = 2.0
+"""Shared conditions widen strangers' scores as well as raising them, so a rise counts double.
+At 1, such strangers alarm at twice the target; more finds fewer listed people."""
+
 # A listed person resembles their own entry, and perhaps a twin's. A stranger who shares a mask or a
 # camera with the list resembles the next ones too. Taking the median over these ranks, from 1,
 # lets up to six entries of one person stand before they lower each other.
 _CROWDED_RANKS = np.arange(3, 12)
-# Shared conditions widen strangers' scores as well as raising them, so the rise counts double.
-# At 1, such strangers alarm at twice the target; more finds fewer listed people.
-_CROWDING_WEIGHT = 2.0
+
+# A short list cannot show what it shares with a camera, and is often cut from that camera's video.
+# On video it therefore gets the threshold of a list this many times as long, up to this length.
+_SHORT_LIST_FACTOR, _SHORT_LIST = 5, 50
 
 _ARRAYS = ("mean", "centres", "nuisance")
 _PLAIN_FIELDS = ("encoder", "rule", "origin", "groups", "small_allowance", "site_shift")
@@ -67,18 +72,22 @@ class Profile:
         """Where that encoder's templates are fitted; None if the profile is another's."""
         return self.space if encoder == self.encoder else None
 
+    def score_at(self, kind: Kind, rate: Floats | float) -> Floats:
+        """The score that this share of the worst group's pairs reach, at this site."""
+        return self.tails[kind].score_at(rate) + self._shift(kind)
+
     def threshold(self, kind: Kind, far: float, templates: int) -> float:
         """The score at which a list of this size holds the false alarm rate."""
-        return float(self._score_at(kind, MARGIN * far / max(templates, 1)))
+        return float(self.score_at(kind, MARGIN * far / _chances(kind, templates)))
 
     def extrapolates(self, kind: Kind, far: float, templates: int) -> bool:
         """Whether that threshold lies beyond the data, and rests on the fitted tail."""
-        return MARGIN * far / max(templates, 1) < self.tails[kind].lowest_measured_rate
+        return MARGIN * far / _chances(kind, templates) < self.tails[kind].lowest_measured_rate
 
     def rarity(self, kind: Kind, score: float, templates: int) -> float:
         """At most this share of strangers score this high against a list of this size."""
         rate = self.tails[kind].rate_at(score - self._shift(kind))
-        return min(rate * max(templates, 1) / MARGIN, 1.0)
+        return min(rate * _chances(kind, templates) / MARGIN, 1.0)
 
     def crowding(self, kind: Kind, scores: Floats) -> Floats:
         """What to take off a probe that resembles more of the list than any fitted stranger would.
@@ -91,9 +100,9 @@ class Profile:
             return np.zeros(scores.shape[:-1], scores.dtype)
         best = np.sort(np.partition(scores, -deepest)[..., -deepest:])[..., ::-1]
         # Benard's approximation to the share of draws above the median of each rank.
-        expected = self._score_at(kind, (_CROWDED_RANKS - 0.3) / (size + 0.4))
+        expected = self.score_at(kind, (_CROWDED_RANKS - 0.3) / (size + 0.4))
         excess = np.median(best[..., _CROWDED_RANKS - 1] - expected, axis=-1)
-        crowding: Floats = _CROWDING_WEIGHT * np.maximum(excess, 0)
+        crowding: Floats = CROWDING_WEIGHT * np.maximum(excess, 0)
         return crowding
 
     def share_found(self, far: float, templates: int, face_px: float) -> float | None:
@@ -135,9 +144,6 @@ class Profile:
         own = folder / f"{encoder.rpartition('-')[0]}.npz"
         return Profile.from_bytes((own if own.is_file() else folder / "sface.npz").read_bytes())
 
-    def _score_at(self, kind: Kind, rate: Floats | float) -> Floats:
-        return self.tails[kind].score_at(rate) + self._shift(kind)
-
     def _shift(self, kind: Kind) -> float:
         return self.site_shift if kind == "passages" else 0.0
 
@@ -147,6 +153,14 @@ class Profile:
         header |= {"traits": asdict(self.traits), "found": self.found}
         header |= {"tails": {kind: asdict(tail) for kind, tail in self.tails.items()}}
         return json.dumps(header, sort_keys=True)
+
+
+def _chances(kind: Kind, templates: int) -> int:
+    """Among how many templates the target is shared out."""
+    templates = max(templates, 1)
+    if kind == "passages" and templates < _SHORT_LIST:
+        return min(_SHORT_LIST_FACTOR * templates, _SHORT_LIST)
+    return templates
 
 
 def _read(header: dict[str, Any], arrays: dict[str, Floats]) -> Profile:

@@ -11,6 +11,7 @@ from watchlist.gallery.traits import Traits
 from watchlist.recognition.fusion import Fusion, Probe
 from watchlist.recognition.observe import Observation
 from watchlist.recognition.passages import Decision, Passages, Sighting
+from watchlist.recognition.strangers import Strangers
 
 
 @dataclass(eq=False)
@@ -20,6 +21,7 @@ class Watcher:
     passages: Passages
     lists: tuple[str, ...] = ()
     fusion: Fusion = field(default_factory=Fusion)
+    strangers: Strangers = field(default_factory=Strangers)
 
 
 def decide(matcher: Matcher, observed: Sequence[tuple[Watcher, Observation]]) -> list[Decision]:
@@ -30,14 +32,20 @@ def decide(matcher: Matcher, observed: Sequence[tuple[Watcher, Observation]]) ->
         probes = watcher.fusion.add(observation.views, traits)
         fused.append((probes, [watcher.fusion.person(track) for track in observation.tracks]))
         waiting[watcher.lists] += probes
-    matches = {}
+    may_pass = {}
     for lists, probes in waiting.items():
         vectors, small = np.array([p.vector for p in probes]), [p.small for p in probes]
-        matches[lists] = iter(matcher.match(vectors, small, lists))
+        may_pass[lists] = iter(matcher.screen(vectors, small, lists))
 
     decisions = []
     for (watcher, observation), (probes, people) in zip(observed, fused, strict=True):
-        sightings = [Sighting(probe, next(matches[watcher.lists])) for probe in probes]
+        lists, crowd, sightings = watcher.lists, watcher.strangers.crowd, []
+        for probe in probes:
+            match = None
+            if next(may_pass[lists]):
+                match = matcher.judge(probe.vector, probe.small, lists, crowd=crowd)
+            sightings.append(Sighting(probe, match))
+        watcher.strangers.update(matcher.profile.space, observation, people, sightings)
         decisions.append(watcher.passages.update(observation, people, sightings, traits))
     return decisions
 

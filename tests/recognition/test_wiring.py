@@ -1,0 +1,127 @@
+"""`decide`, from made-up observations to alarms, so that no step can drop out unseen."""
+
+import numpy as np
+import pytest
+
+from tests.support import fakes
+from tests.support.fakes import PROFILE, enlist, vectors
+from watchlist.arrays import unit
+from watchlist.compute.cpu.backend import CpuBackend
+from watchlist.daemon.follower import Follower
+from watchlist.daemon.metrics import Metrics
+from watchlist.gallery.matcher import Matcher
+from watchlist.recognition.observe import EmbeddedView, Observation
+from watchlist.recognition.passages import Passages
+from watchlist.recognition.views import View
+from watchlist.recognition.watcher import Watcher, decide, probes_in
+from watchlist.store.mirror import Mirror
+from watchlist.vision.faces import Faces
+from watchlist.vision.track import Track
+
+LISTED = vectors(3)
+BOX, POINTS = np.array([[100.0, 100, 160, 170]]), np.arange(10.0).reshape(1, 5, 2) * 9 + 100
+IMAGE = np.zeros((300, 300, 3), np.uint8)
+
+
+def passage(start_s, *embeddings, qualities=(1, 1), glimpsed=False):
+    """One track that gives a view in each frame, and then an empty frame."""
+    track, faces = Track(start_s, BOX[0, :2], 60), Faces(BOX, POINTS, np.ones(1))
+    frames = []
+    for number, (embedding, quality) in enumerate(zip(embeddings, qualities, strict=False)):
+        view = View(start_s + number / 10, BOX[0], quality, IMAGE, POINTS[0])
+        views = [EmbeddedView(track, view, glimpsed, embedding)]
+        frames.append(Observation(view.offset_s, faces, [track], views))
+    return [*frames, Observation(start_s + 5, faces[:0], [], [])]
+
+
+def alarms(matcher, *passages, lists=()):
+    """The entry of each alarm, and when it was raised."""
+    watcher = Watcher(Passages(1, 0.7), lists)
+    decisions = decide(matcher, [(watcher, frame) for frames in passages for frame in frames])
+    return [(m.name, p.view.offset_s) for decision in decisions for p, m in decision.alarms]
+
+
+def scoring(matcher, margin, toward=None):
+    """An embedding that scores this far above the threshold for the first entry."""
+    away = vectors(1, 50)[0] if toward is None else toward
+    own = matcher.roster.templates[0] + PROFILE.space.mean
+    blends = unit(own + np.linspace(0, 4, 800, dtype=np.float32)[:, None] * away)
+    scores = PROFILE.space.scores(blends, own[None])[:, 0]
+    return blends[np.abs(scores - matcher.scope().threshold - margin).argmin()]
+
+
+def test_the_daemon_takes_the_threshold_for_passages_at_its_target(store, encoder):
+    enlist(store, LISTED)
+    matcher = Follower(store, encoder, 0.003, Metrics()).matcher
+    assert matcher.scope().threshold == PROFILE.threshold("passages", 0.003, 3)
+    assert matcher.scope().threshold != PROFILE.threshold("stills", 0.003, 3)
+
+
+def test_only_a_glimpse_of_a_small_face_gets_the_allowance():
+    matcher = fakes.matcher(LISTED)
+    marginal = scoring(matcher, -PROFILE.small_allowance / 2)
+    assert alarms(matcher, passage(0, marginal, glimpsed=True)) == [("0", 0)]
+    assert alarms(matcher, passage(0, marginal)) == []
+    assert alarms(matcher, passage(0, scoring(matcher, 0.2))) == [("0", 0)]
+    too_low = scoring(matcher, -1.5 * PROFILE.small_allowance)
+    assert alarms(matcher, passage(0, too_low, glimpsed=True)) == []
+
+
+def test_one_large_view_ends_the_allowance():
+    (small, *_), (large, *_) = (passage(0, LISTED[0], glimpsed=g) for g in (True, False))
+    track = small.tracks[0]
+    again = Observation(
+        0.1, large.faces, [track], [EmbeddedView(track, large.views[0].view, False, LISTED[0])]
+    )
+    probes = probes_in([small, again, small], PROFILE.traits)
+    assert [probe.small for probe in probes] == [True, False, False]
+
+
+@pytest.mark.parametrize(("qualities", "lengths"), [((0.3, 1), (1, 1)), ((1, 1), (1, 1.5))])
+def test_a_better_or_longer_view_weighs_more(qualities, lengths):
+    poor, good = unit(LISTED[0] + vectors(2, 9))
+    frames = passage(0, lengths[0] * poor, lengths[1] * good, qualities=qualities)
+    assert list(probes_in(frames, PROFILE.traits))[-1].vector @ good > 0.99
+
+
+def test_views_that_each_fall_short_add_up_to_an_alarm():
+    matcher = fakes.matcher(LISTED, far=1e-7)
+    first, second = (scoring(matcher, -0.5, away) for away in vectors(2, 60))
+    assert alarms(matcher, passage(0, first), passage(10, second)) == []
+    assert alarms(matcher, passage(0, first, second)) == [("0", 0.1)]
+
+
+def test_a_camera_whose_strangers_all_resemble_an_entry_asks_for_more():
+    matcher, camera = fakes.matcher(LISTED), 0.25 * LISTED[0]
+    marginal = passage(500, scoring(matcher, 0.3))
+    ordinary, alike = (
+        [passage(10 * n, unit(stranger + shared)) for n, stranger in enumerate(vectors(20, 7))]
+        for shared in (-camera, camera)
+    )
+    assert alarms(matcher, *ordinary, marginal) == [("0", 500)]
+    assert ("0", 500) not in alarms(matcher, *alike, marginal)
+    assert ("0", 500) in alarms(matcher, *alike, passage(500, LISTED[0]))
+    assert alarms(matcher, *ordinary, passage(500, scoring(matcher, -0.3))) == []
+
+
+def test_a_listed_regular_does_not_raise_their_own_threshold():
+    matcher = fakes.matcher(LISTED)
+    visits = [passage(10 * n, LISTED[0]) for n in range(20)]
+    assert len(alarms(matcher, *visits, passage(500, scoring(matcher, 0.3)))) == 21
+
+
+def test_someone_who_was_missed_many_times_is_still_found_from_a_good_view():
+    matcher = fakes.matcher(LISTED)
+    missed = [passage(10 * n, scoring(matcher, -0.5)) for n in range(30)]
+    assert alarms(matcher, *missed, passage(500, scoring(matcher, 4))) == [("0", 500)]
+
+
+def test_each_camera_in_a_batch_watches_for_its_own_lists(store):
+    enlist(store, LISTED[:1], ["Ann"], lists=["yard"])
+    enlist(store, LISTED[1:2], ["Bo"], lists=["shop"])
+    roster = Mirror(store, PROFILE.encoder, PROFILE.rule).roster
+    matcher = Matcher(PROFILE, roster, "passages", 0.001, CpuBackend().product)
+    shown = [("yard", 0), ("shop", 0), ("yard", 1), ("shop", 1)]
+    observed = [(Watcher(Passages(1, 0.7), (on,)), passage(0, LISTED[who])[0]) for on, who in shown]
+    names = [[match.name for _, match in d.alarms] for d in decide(matcher, observed)]
+    assert names == [["Ann"], [], [], ["Bo"]]
