@@ -33,7 +33,7 @@ def test_the_split_is_the_papers_also_from_the_folder_above(lfw):
 
 
 def test_a_missing_photo_or_another_layout_is_named(lfw):
-    with pytest.raises(DataError, match="needs several people"):
+    with pytest.raises(DataError, match="this is not LFW"):
         Split.of_lfw(Dataset.read(lfw / "Ann"))
     (lfw / "Ann/Ann_0002.jpg").unlink()
     with pytest.raises(DataError, match=r"Ann_0003\.jpg stands where LFW has Ann_0002\.jpg"):
