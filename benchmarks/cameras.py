@@ -1,14 +1,11 @@
 """What awkward cameras cost and lose: python -m benchmarks.cameras [SECTION...]"""
 
-import time
-
 from benchmarks import footage
 from benchmarks.common import main, row
-from benchmarks.watching import bare_decoder, cpu_of, publish
+from benchmarks.watching import bare_decoder, cpu_of, publish, side_by_side
 from tests.support import chokepoint
 from tests.support.site import until
 
-_SETTLING_S = 8
 # Four of the resting main stream's spot checks.
 _MEASURED_S = 32
 
@@ -21,13 +18,7 @@ def sub_stream(bench):
     daemon = site.start()
     until(lambda: daemon.state_is("ok"))
     clocks = {"decoding alone": bare_decoder(bench, camera["url"]), "daemon": cpu_of(daemon)}
-    time.sleep(_SETTLING_S)
-    before = {name: clock() for name, clock in clocks.items()}
-    time.sleep(_MEASURED_S)
-    spent = {name: clock() - before[name] for name, clock in clocks.items()}
-    for name, seconds in spent.items():
-        share = seconds / spent["decoding alone"]
-        row(name, f"{seconds / _MEASURED_S:.2%} of a core", f"{share:.2f} times")
+    side_by_side(clocks, _MEASURED_S)
 
 
 def pictures(bench):
