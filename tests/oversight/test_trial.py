@@ -76,6 +76,7 @@ def test_a_trial_finds_its_volunteer_counts_the_stranger_and_keeps_only_an_audit
     assert NASTY not in page
 
 
+@pytest.mark.parts
 def test_a_miss_exits_1_unless_a_smaller_share_is_enough(walkers, clip, tmp_path):
     (broken := tmp_path / "broken.mp4").write_text("no video")
     words = ("trial", clip, "--expect", NASTY, "--seconds", 3)
