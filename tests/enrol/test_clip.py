@@ -1,5 +1,5 @@
 import io
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import cv2
 import numpy as np
@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.support import chokepoint
+from watchlist.compute.cpu.video import VideoWriter
 from watchlist.enrol import clip as clips
 from watchlist.enrol.enroller import Enroller
 from watchlist.enrol.photo import faces_in, prepare
@@ -16,6 +17,7 @@ from watchlist.enrol.request import Picture
 from watchlist.errors import EntryError, PhotoError
 from watchlist.store.models import vectors
 from watchlist.vision.photos import decode_photo
+from watchlist.vision.portrait import portrait
 
 
 @pytest.fixture
@@ -42,6 +44,17 @@ def test_a_time_in_a_pause_of_the_recording_means_the_frame_before_it(views, enc
         [prepare(encoder, p) for p in (Picture(eileen), *views(Picture(clip), "3"))]
     )
     assert min(others @ known) > 0.7
+
+
+def test_someone_who_takes_over_the_track_is_left_out(views, encoder, grace, eileen, tmp_path):
+    with closing(VideoWriter(tmp_path / "cut.mp4")) as video:
+        for part, photo in enumerate([eileen, grace]):
+            image, faces = faces_in(encoder, Picture(photo))
+            pixels = portrait(encoder.detector, image, faces.points_xy[0])
+            for tenth in range(4):
+                video.write(pixels, 0.4 * part + tenth / 10)
+    found = views(Picture(tmp_path / "cut.mp4"), "0.1")
+    assert all(float(str(view.path).split()[-2]) < 0.4 for view in found)
 
 
 def where(view, encoder, video):
