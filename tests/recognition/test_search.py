@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.frames import frame_of
-from watchlist.recognition.observe import replay
+from watchlist.recognition.observe import CameraFrame, Observer, observe, replay
 from watchlist.recognition.search import Search
 from watchlist.vision.detect import Detector, frame_scale
 from watchlist.vision.photos import read_photo
@@ -118,3 +118,22 @@ def test_all_of_a_still_picture_is_searched_now_and_then():
     search, thumbnail = Search(), np.zeros((150, 200), np.uint8)
     plans = [search.regions(second, (600, 800, 3), thumbnail, [], 1) for second in range(25)]
     assert [list(plan) for plan in plans if plan] == [[(1, 0, 0, 800, 608)]] * 3
+
+
+def test_a_doorway_that_people_keep_coming_through_is_not_taken_for_flicker(encoder, head):
+    empty, visit = hall(640, 480), hall(640, 480, (head(40), 300, 200))
+    seen = faces_in(encoder, ([visit] * 3 + [empty] * 13) * 8)
+    assert [len(each.faces) for each in seen] == ([1] * 3 + [0] * 13) * 8
+
+
+def test_cameras_that_share_a_batch_each_get_their_own_faces(encoder, head):
+    sizes = [(640, 480), (1400, 800), (640, 480), (320, 240)]
+    observers = [Observer() for _ in sizes]
+    for step in range(3):
+        lefts = [50 * camera + 5 * step for camera in range(len(sizes))]
+        frames = [
+            CameraFrame.of(observer, step / 10, frame_of(hall(*size, (head(60), left, 100))))
+            for observer, size, left in zip(observers, sizes, lefts, strict=True)
+        ]
+        centres = [seen.faces.centre_xy[:, 0].tolist() for seen in observe(encoder, frames)]
+        assert centres == [pytest.approx([left + 45], abs=8) for left in lefts]

@@ -7,10 +7,13 @@ from watchlist.arrays import Floats
 
 Part = tuple[slice, slice]
 
+# Lets a scale of a third count as that, however it was rounded.
+_ROUNDING = 1.001
+
 
 def reduction(matrix: Floats) -> int:
     """The side of the blocks to average first, where sampling the image would alias."""
-    return int(1.001 / np.hypot(*matrix[0, :2])) or 1
+    return max(int(_ROUNDING / np.hypot(*matrix[0, :2])), 1)
 
 
 def window(

@@ -9,6 +9,8 @@ Item = TypeVar("Item")
 # Under overload, an urgent sender is served as if it had waited this many batches longer. More
 # follows faces more closely, and takes longer to notice a first face on another camera.
 _HEAD_START_BATCHES = 4
+# A file may always leave this many items, so that its reader decodes while analysis runs.
+_LEAST_ROOM = 2
 
 
 class Inbox(Generic[Item]):
@@ -43,7 +45,7 @@ class Inbox(Generic[Item]):
 
         def has_room() -> bool:
             share = self._batch // max(len(self._senders()), 1)
-            return self._closed or len(self._waiting.get(sender, ())) < max(share, 2)
+            return self._closed or len(self._waiting.get(sender, ())) < max(share, _LEAST_ROOM)
 
         with self._changed:
             self._changed.wait_for(has_room)

@@ -23,6 +23,7 @@ from watchlist.vision.regions import Region
 from watchlist.vision.track import Track, Tracker
 
 MIN_FACE_PX = 16
+"""A narrower face has too few pixels to say who it is."""
 # More would let one crowded frame hold up every other camera. The rest get their turn next.
 _MAX_VIEWS_A_FRAME = 32
 # Bounds the memory for crops.

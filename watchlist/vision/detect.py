@@ -22,6 +22,7 @@ SAME_FACE_OVERLAP = 0.55
 """Boxes that overlap more are one face. Lower would merge someone with a person behind them."""
 
 MIN_SCORE = 0.6
+"""Lower finds more hidden and turned faces, and more things that are not faces."""
 FRAME_SIDE = 960
 """By default, video up to 1080p is searched at no more than this along its longer side."""
 # Larger video is shrunk no more than 1080p is, or its small faces would be lost.
@@ -29,6 +30,7 @@ _LEAST_FRAME_SCALE = FRAME_SIDE / 1920
 
 # YuNet finds faces of 10 to 300 px, so a photo is searched whole at each of these sizes.
 _PHOTO_SIDES = (256, 768, 2048)
+# A border lets it find a face that fills a tightly cropped photo.
 _PHOTO_MARGIN = 16
 
 # Stored embeddings depend on every value of the close look, which shows a face upright and about
@@ -147,7 +149,9 @@ class Detector:
         The network gives a row for each cell: the logits of "object" and "face", the box's centre
         and the logarithm of its size, and five points. Lengths are in strides, from the cell.
         """
-        owners, cells, rows = self.network.pick(pictures, -math.log(min_score**-2 - 1))
+        # The score is the root of two probabilities' product, so each must reach its square.
+        least_logit = -math.log(min_score**-2 - 1)
+        owners, cells, rows = self.network.pick(pictures, least_logit)
         score = np.exp(-np.logaddexp(0, -rows[:, :2]).sum(axis=1) / 2)
         cell_xy, stride = np.hsplit(_grid(*canvas)[cells], [2])
         centre, half = cell_xy + rows[:, 2:4], np.exp(rows[:, 4:6]) / 2
@@ -159,8 +163,11 @@ class Detector:
 @lru_cache(maxsize=128)
 def _grid(width: int, height: int) -> Ints:
     """Each cell's column, row and stride."""
-    levels = (np.mgrid[s : s + 1, : height // s, : width // s] for s in STRIDES)
-    return np.hstack([level.reshape(3, -1) for level in levels])[::-1].T
+    levels = []
+    for stride in STRIDES:
+        rows, columns = np.indices((height // stride, width // stride)).reshape(2, -1)
+        levels.append(np.c_[columns, rows, np.full_like(rows, stride)])
+    return np.vstack(levels)
 
 
 def suppress(faces: Faces) -> Faces:

@@ -16,6 +16,7 @@ from watchlist.compute.window import reduction, window
 class CpuBackend:
     """See `Backend` for what each method does."""
 
+    # More would save little CPU, and make each frame wait longer for the others.
     batch = 8
 
     def __init__(self) -> None:
