@@ -66,12 +66,13 @@ class Likeness:
         self._admitted.append(name)
 
     @cached_property
-    def _listed(self) -> tuple[list[bytes], Floats]:
-        return listed_faces(self._store, self._space)
+    def _listed(self) -> list[tuple[list[bytes], Floats]]:
+        return list(listed_faces(self._store, self._space))
 
     def _listed_as(self, template: Floats, leaving: Collection[str]) -> str | None:
-        ids, faces = self._listed
-        alike = [ids[row].decode() for row in self._alike(faces, template)]
+        alike = [
+            ids[row].decode() for ids, faces in self._listed for row in self._alike(faces, template)
+        ]
         found = entries.by_ids(self._store, [id_ for id_ in alike if id_ not in leaving])
         return next((entry.name for entry in found.values()), None)
 

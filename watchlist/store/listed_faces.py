@@ -1,6 +1,6 @@
-"""Reads the whole list's templates without its details, which would take five times as long."""
+"""Reads the whole list's templates without its details, which take far longer to read."""
 
-import numpy as np
+from collections.abc import Iterator
 
 from watchlist.arrays import Floats
 from watchlist.gallery.roster import unpack_models
@@ -12,13 +12,9 @@ from watchlist.store.store import Store
 _PAGE = 5000
 
 
-def listed_faces(store: Store, space: Space) -> tuple[list[bytes], Floats]:
-    """Each entry's id, and its template as `space.project` gives it."""
-    ids: list[bytes] = []
-    parts = []
+def listed_faces(store: Store, space: Space) -> Iterator[tuple[list[bytes], Floats]]:
+    """Pages of entries' ids, with their templates as `space.project` gives them."""
     cursor = None
     while cursor != 0:
         cursor, models = store.redis.hscan(keys.MODELS, cursor or 0, count=_PAGE)
-        ids += models
-        parts.append(space.project(unpack_models(list(models.values()), space)["template"]))
-    return ids, np.concatenate(parts)
+        yield list(models), space.project(unpack_models(list(models.values()), space)["template"])
