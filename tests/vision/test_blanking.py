@@ -12,7 +12,9 @@ from watchlist.compute.source import parse_source
 from watchlist.daemon.annotate import Annotator
 from watchlist.gallery.matcher import Match
 from watchlist.vision.align import similarity
+from watchlist.vision.blanking import blanked
 from watchlist.vision.detect import Detector
+from watchlist.vision.faces import Faces
 from watchlist.vision.portrait import PORTRAIT_POINTS, portrait
 
 
@@ -76,3 +78,13 @@ def test_the_annotated_video_shows_only_the_named_face(encoder, detector, grace,
     (written,) = (frame.image() for frame in decode(parse_source(str(tmp_path / "out.mp4"))))
     assert likeness(encoder, picture, written, own) > 0.8
     assert likeness(encoder, picture, written, other) < 0.3
+
+
+def test_a_known_bystander_is_blanked_right_up_to_the_subjects_own_face():
+    noise = np.random.default_rng(0).integers(0, 256, (224, 224, 3), np.uint8)
+    subject = Faces(np.array([[62.0, 45, 162, 180]]), PORTRAIT_POINTS[None], np.ones(1))
+    bystander = np.array([[140.0, 60, 220, 170]])
+    own, beside = np.s_[100:125, 140:150], np.s_[100:125, 160:170]
+    alone, shared = (blanked(noise, subject, others, 4) for others in (bystander[:0], bystander))
+    assert (shared[own] == noise[own]).all()
+    assert shared[beside].std() < 5 < alone[beside].std()

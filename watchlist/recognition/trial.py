@@ -155,8 +155,10 @@ class CameraTrial:
                 # Judging costs a pass over the whole list, so only a new closest face gets one.
                 cosine = float(volunteer.template @ projected)
                 if cosine > volunteer.cosine:
-                    lists = self._watcher.lists
-                    own = self._matcher.judge(probe.vector, probe.small, lists, volunteer.entry)
+                    lists, crowd = self._watcher.lists, self._watcher.strangers.crowd
+                    own = self._matcher.judge(
+                        probe.vector, probe.small, lists, entry=volunteer.entry, crowd=crowd
+                    )
                     if own and (own.passes or not track.other_entry):
                         volunteer.cosine = cosine
                         _offer(volunteer, own, track)
