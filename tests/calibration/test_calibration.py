@@ -75,7 +75,9 @@ def test_the_worst_group_sets_the_threshold_and_meets_the_target(sample, profile
         times_target(rates, group=g, target=0.01, list_size=1) for g in ("narrow", "wide")
     )
     assert len(narrow) == len(wide) == profile.groups == 2
-    assert all(0.5 < times < 1.2 for times in narrow)
+    on_stills, on_video = narrow
+    assert 0.5 < on_stills < 1.2
+    assert 0.5 < 5 * on_video < 1.2, "a short list aims at a fifth of the target there"
     assert max(wide) < 0.4
     assert all(0 <= r.interval[0] <= r.realised <= r.interval[1] <= 1 for r in rates)
     assert min(r.found for r in rates) > 0.9
