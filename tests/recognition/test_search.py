@@ -105,13 +105,14 @@ def test_someone_who_stands_still_stays_in_view_and_delays_no_newcomer(encoder, 
 
 
 def test_a_face_of_which_only_a_part_changed_is_found_whole(encoder, head):
-    face = head(150)
-    hidden = face.copy()
-    hidden[60:190] = 110
-    scenes = [hall(800, 600, (pixels, 300, 150)) for pixels in (hidden, hidden, face, face)]
-    before, _, _, after = faces_in(encoder, scenes)
-    assert not len(before.faces)
-    assert after.faces.width == pytest.approx([150], rel=0.15)
+    face, observer = head(150), Observer()
+    blank, shown = hall(800, 600), hall(800, 600, (face, 300, 150))
+    thumbnail = np.zeros((150, 200), np.uint8)
+    observe(encoder, [CameraFrame(observer, 0, blank, thumbnail)])
+    thumbnail[48:78, 90:116] = 200
+    cut, whole = observe(encoder, [CameraFrame(observer, at, shown, thumbnail) for at in (1, 1.1)])
+    assert not cut.views
+    assert whole.faces.width == pytest.approx([150], rel=0.15)
 
 
 def test_all_of_a_still_picture_is_searched_now_and_then():

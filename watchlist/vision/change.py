@@ -24,6 +24,9 @@ _GLOW_LEVELS = 30
 # Once exposure has moved by this many levels on average, the whole picture is remembered anew.
 # Less forgets slow movement more often; more lets the tone curve's errors grow.
 _NEW_EXPOSURE_LEVELS = 3
+# A cell that moved this far is remembered anew even if the tone curve explains it, as it can explain
+# someone who leaves a plain wall. Their return would otherwise be no change.
+_NO_MERE_DRIFT_LEVELS = 20
 _LEVELS = np.arange(256)
 
 
@@ -40,8 +43,8 @@ class Background:
             self._known = picture
             return np.ones((picture.shape[0] // CELL, picture.shape[1] // CELL), bool)
         difference = cv2.absdiff(picture, self._known)
-        if not (cells := _cells(difference)).any():
-            return cells
+        if not (differing := _cells(difference)).any():
+            return differing
         exposed = _exposed_like(self._known, picture)
         unexplained = cv2.min(difference, cv2.absdiff(picture, exposed))
         glow = grown(np.minimum(picture, self._known) >= _BLOWN_LEVEL, _GLOW_PX)
@@ -50,7 +53,8 @@ class Background:
         if cv2.norm(exposed, self._known, cv2.NORM_L1) >= _NEW_EXPOSURE_LEVELS * picture.size:
             self._known = picture
         else:
-            np.copyto(self._known, picture, where=cells.repeat(CELL, axis=0).repeat(CELL, axis=1))
+            stale = cells | _cells(difference, _NO_MERE_DRIFT_LEVELS)
+            np.copyto(self._known, picture, where=stale.repeat(CELL, axis=0).repeat(CELL, axis=1))
         return cells
 
 
@@ -67,8 +71,8 @@ def _smoothed(thumbnail: Thumbnail) -> Thumbnail:
     return np.asarray(cv2.blur(padded, (3, 3)), np.uint8)
 
 
-def _cells(difference: cv2.typing.MatLike) -> Bools:
-    _, marks = cv2.threshold(difference, _CHANGED_LEVELS, CELL**2, cv2.THRESH_BINARY)
+def _cells(difference: cv2.typing.MatLike, levels: int = _CHANGED_LEVELS) -> Bools:
+    _, marks = cv2.threshold(difference, levels, CELL**2, cv2.THRESH_BINARY)
     counts = cv2.resize(marks, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)
     return np.asarray(counts >= _CHANGED_PIXELS_IN_CELL)
 
