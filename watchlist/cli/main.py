@@ -29,28 +29,17 @@ from watchlist.cli import (
     trial,
     users,
 )
+from watchlist.cli.help import Grouped, use_plain_words
 from watchlist.cli.output import complain, note
 from watchlist.errors import WatchlistError
 from watchlist.store.store import Unavailable
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for group in (
-    enrol,
-    entries,
-    identify,
-    run,
-    alarms,
-    status,
-    cameras,
-    doctor,
-    trial,
-    report,
-    target,
-    demo,
-):
-    app.add_typer(group.app)
-for group in (calibrate, evaluate, models, users, tokens, audit, delivery, archive):
-    app.add_typer(group.app)
+use_plain_words()
+app = typer.Typer(cls=Grouped, no_args_is_help=True, pretty_exceptions_enable=False)
+_MODULES = [alarms, archive, audit, calibrate, cameras, delivery, demo, doctor, enrol, entries]
+_MODULES += [evaluate, identify, models, report, run, status, target, tokens, trial, users]
+for module in _MODULES:
+    app.add_typer(module.app)
 
 
 def _show_version(asked: bool) -> None:

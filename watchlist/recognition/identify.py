@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from watchlist.arrays import Floats
 from watchlist.gallery.evm import psi
 from watchlist.gallery.matcher import Matcher
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.photos import read_photo
+from watchlist.vision.upright import upright
 
 
 class Identifier:
@@ -21,13 +23,17 @@ class Identifier:
     def faces_in(self, path: Path) -> list[dict[str, Any]]:
         """The lines that `identify --json` prints, from left to right."""
         photo = read_photo(path)
-        faces = self._encoder.detector.in_photo(photo.pixels)
+        image, faces, turns = upright(self._encoder.detector, photo.pixels)
         if not len(faces):
             return []
-        crops = self._encoder.crops([photo.pixels] * len(faces), faces.points_xy)
+        crops = self._encoder.crops([image] * len(faces), faces.points_xy)
         vectors = self._encoder.embed(crops)
         matches = [self._matcher.judge(vector, lists=self._lists) for vector in vectors]
-        boxes = np.round(faces.xyxy * photo.scale).astype(int).tolist()
+        boxes = (
+            np.round(_turned_back(faces.xyxy, image.shape, turns) * photo.scale)
+            .astype(int)
+            .tolist()
+        )
         return [
             {
                 "file": str(path),
@@ -42,3 +48,12 @@ class Identifier:
             }
             for number, (box, match) in enumerate(zip(boxes, matches, strict=True), 1)
         ]
+
+
+def _turned_back(xyxy: Floats, shape: tuple[int, ...], turns: int) -> Floats:
+    """Where boxes in a picture of this shape were before `np.rot90` turned it so often."""
+    height, width = shape[:2]
+    for _ in range(turns):
+        left, top, right, bottom = xyxy.T
+        xyxy, height, width = np.c_[height - bottom, left, height - top, right], width, height
+    return xyxy
