@@ -52,6 +52,18 @@ def test_the_real_hall_is_still_while_its_exposure_falls_until_the_first_step_in
     assert looked[-1]
 
 
+def test_a_screen_in_the_real_hall_does_not_make_its_exposure_look_like_movement(data):
+    frames = islice(decode(parse_source(str(data / "chokepoint.mp4"))), 0, 100, 5)
+    hall = [frame.thumbnail() for frame in frames]
+    motion, rng, moving = Motion(), np.random.default_rng(0), []
+    for frame, picture in enumerate((hall + hall[::-1]) * 5):
+        shown = picture.copy()
+        shown[25:55, 142:192] = cv2.resize(rng.uniform(0, 255, (6, 8)), (50, 30))
+        motion.worth_a_look(shown, frame / 10)
+        moving.append(motion.moving)
+    assert not any(moving[80:])
+
+
 def test_someone_small_against_a_blown_out_window_is_movement():
     window = HALL.copy()
     window[20:120, 60:140] = 250

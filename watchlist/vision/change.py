@@ -35,26 +35,28 @@ class Background:
 
     def __init__(self) -> None:
         self._known: Thumbnail = np.empty((0, 0), np.uint8)
+        self._steady: Bools = np.empty((0, 0), bool)
 
     def changed(self, thumbnail: Thumbnail) -> Bools:
         """Which cells changed, as rows x columns. In a first picture of its size, all did."""
         picture = _smoothed(thumbnail)
         if picture.shape != self._known.shape:
-            self._known = picture
+            self._known, self._steady = picture, np.ones(picture.shape, bool)
             return np.ones((picture.shape[0] // CELL, picture.shape[1] // CELL), bool)
         difference = cv2.absdiff(picture, self._known)
         if not (differing := _cells(difference)).any():
             return differing
-        exposed = _exposed_like(self._known, picture)
+        exposed = _exposed_like(self._known, picture, self._steady)
         unexplained = cv2.min(difference, cv2.absdiff(picture, exposed))
         glow = grown(np.minimum(picture, self._known) >= _BLOWN_LEVEL, _GLOW_PX)
         unexplained[glow & (unexplained <= _CHANGED_LEVELS + _GLOW_LEVELS)] = 0
         cells = _cells(unexplained)
+        self._steady = _pixels(~grown(cells, 1))
         if cv2.norm(exposed, self._known, cv2.NORM_L1) >= _NEW_EXPOSURE_LEVELS * picture.size:
             self._known = picture
         else:
             stale = cells | _cells(difference, _NO_MERE_DRIFT_LEVELS)
-            np.copyto(self._known, picture, where=stale.repeat(CELL, axis=0).repeat(CELL, axis=1))
+            np.copyto(self._known, picture, where=_pixels(stale))
         return cells
 
 
@@ -77,14 +79,19 @@ def _cells(difference: cv2.typing.MatLike, levels: int = _CHANGED_LEVELS) -> Boo
     return np.asarray(counts >= _CHANGED_PIXELS_IN_CELL)
 
 
-def _exposed_like(known: Thumbnail, picture: Thumbnail) -> Thumbnail:
+def _pixels(cells: Bools) -> Bools:
+    return cells.repeat(CELL, axis=0).repeat(CELL, axis=1)
+
+
+def _exposed_like(known: Thumbnail, picture: Thumbnail, steady: Bools) -> Thumbnail:
     """`known` through the tone curve that best gives `picture`: gain, gamma and clipping alike.
 
-    Each band of grey moves as its pixels most often did, so that people and screens do not bend it.
+    Each band of grey moves as its `steady` pixels most often did, so that nobody in view bends it.
     """
     # 128 stands for no change.
     moved = cv2.addWeighted(picture, 1, known, -1, 128)
-    counts = cv2.calcHist([known, moved], [0, 1], None, [_BANDS, 256], [0, 256, 0, 256])
+    mask = steady.view(np.uint8) if steady.any() else None
+    counts = cv2.calcHist([known, moved], [0, 1], mask, [_BANDS, 256], [0, 256, 0, 256])
     bands = np.flatnonzero(counts.any(axis=1))
     commonest = cv2.GaussianBlur(counts, (_SAME_MOVE_LEVELS, 1), 0)[bands].argmax(axis=1) - 128
     curve = _LEVELS + np.interp(_LEVELS, (bands + 0.5) * 256 / _BANDS, commonest)
