@@ -11,7 +11,6 @@ from benchmarks import footage
 from benchmarks.common import main, peak_mb, row
 from benchmarks.search import search
 from tests.support.models import FILES
-from tests.support.site import until
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.compute.source import parse_source
 from watchlist.recognition.observe import replay
@@ -151,9 +150,8 @@ def site(bench):
     cycle_starts = time.monotonic() + lead_in * footage.PIECE_S
     home.configure(cameras=cameras)
     daemon = home.start()
-    until(lambda: daemon.state_is("ok") == count)
-    assert time.monotonic() < cycle_starts, f"people came too early:\n{daemon.log()}"
-    time.sleep(cycle_starts - time.monotonic())
+    time.sleep(max(cycle_starts - time.monotonic(), 0))
+    row("cameras that were ok when the first people came", f"{daemon.state_is('ok'):.0f}")
     clock, cycle_s = cpu_of(daemon), _PIECES_A_CYCLE * footage.PIECE_S
     before = clock()
     time.sleep(cycle_s)

@@ -24,8 +24,8 @@ _GLOW_LEVELS = 30
 # Once exposure has moved by this many levels on average, the whole picture is remembered anew.
 # Less forgets slow movement more often; more lets the tone curve's errors grow.
 _NEW_EXPOSURE_LEVELS = 3
-# A cell that moved this far is remembered anew even if the tone curve explains it, as it can explain
-# someone who leaves a plain wall. Their return would otherwise be no change.
+# A cell that moved this far is remembered anew even if the tone curve explains it, as it can
+# explain someone who leaves a plain wall. Their return would otherwise be no change.
 _NO_MERE_DRIFT_LEVELS = 20
 _LEVELS = np.arange(256)
 
