@@ -101,7 +101,9 @@ def _from_footage(config: Config, paths: list[Path]) -> tuple["Profile", "Rates"
 
 
 @profile_app.command("activate")
-def activate_file(file: Annotated[Path, typer.Argument(metavar="FILE.npz")]) -> None:
+def activate_file(
+    file: Annotated[Path, typer.Argument(metavar="FILE.npz", help="The saved profile.")],
+) -> None:
     """Use a profile that `calibrate --output` saved."""
     from watchlist.gallery.profile import Profile
     from watchlist.recognition.views import RULE

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from watchlist.gallery.profile import Profile
     from watchlist.vision.encoder import Encoder
 
-Folder = Annotated[Path | None, typer.Argument(metavar="DIR", show_default="download LFW")]
+Folder = Annotated[
+    Path | None,
+    typer.Argument(metavar="DIR", help="A folder of people.", show_default="download LFW"),
+]
 ProfileFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE.npz", help="A profile to measure.", show_default="the shipped one"),

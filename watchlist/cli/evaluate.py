@@ -99,7 +99,9 @@ def passages(
     best_frame: Annotated[
         bool, typer.Option("--best-frame", help="Also measure the best-frame cosine rule.")
     ] = False,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**31)] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=2**31, help="Another gives other clips.")
+    ] = 0,
     profile: ProfileFile = None,
     embedder: ShippedFor = None,
     cache: Cache = None,
