@@ -64,6 +64,17 @@ def test_a_screen_in_the_real_hall_does_not_make_its_exposure_look_like_movement
     assert not any(moving[80:])
 
 
+def test_one_speck_earns_a_look_and_a_speck_that_travels_is_movement():
+    motion, specked = Motion(), HALL.copy()
+    looks(motion, [HALL] * 30)
+    specked[41:43, 41:43] += 50
+    assert looks(motion, [specked] * 3, 30) == [True, False, False]
+    assert not motion.moving
+    specked[41:43, 45:47] += 50
+    assert looks(motion, [specked], 33) == [True]
+    assert motion.moving
+
+
 def test_someone_small_against_a_blown_out_window_is_movement():
     window = HALL.copy()
     window[20:120, 60:140] = 250

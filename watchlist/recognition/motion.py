@@ -13,6 +13,9 @@ WHOLE_SEARCH_S = 10.0
 
 # Frames are analysed for this long after a movement, which covers someone who pauses.
 _SETTLE_S = 1.5
+# Compression makes a cell or two jump at a key frame. So few earn one look, and are movement only
+# if they follow another change.
+_BLIP_CELLS = 2
 # While something moves, every frame is analysed anyway, so thumbnails are compared this seldom.
 _RECHECK_S = 0.25
 # A place flickers once it has kept changing for this long: a screen, a clock, a tree. Shorter
@@ -35,7 +38,8 @@ class Motion:
         self.moving = False
         """Whether something moved lately. Exposure and flicker do not count."""
         self._background = Background()
-        self._compared_s = self._moved_s = self._flickered_s = self._looked_s = -math.inf
+        self._compared_s = self._news_s = self._moved_s = -math.inf
+        self._flickered_s = self._looked_s = -math.inf
         self._changed_s: Floats = np.empty((0, 0))
         self._changing_since_s: Floats = np.empty((0, 0))
 
@@ -44,20 +48,25 @@ class Motion:
         if offset_s - self._moved_s <= _SETTLE_S and offset_s - self._compared_s < _RECHECK_S:
             return True
         self._compared_s = offset_s
-        if (changed := self._background.changed(thumbnail)).any():
-            if (changed & ~self._flickering(changed, offset_s)).any():
+        changed = self._background.changed(thumbnail)
+        news = np.count_nonzero(changed & ~self._flickering(changed, offset_s))
+        if news:
+            if news > _BLIP_CELLS or offset_s - self._news_s <= _SETTLE_S:
                 self._moved_s = offset_s
-            else:
-                self._flickered_s = offset_s
+            self._news_s = offset_s
+        elif changed.any():
+            self._flickered_s = offset_s
         self.moving = offset_s - self._moved_s <= _SETTLE_S
         wait_s = _FLICKER_SEARCH_S if self._flickered_s > self._looked_s else WHOLE_SEARCH_S
-        if not self.moving and offset_s - self._looked_s < wait_s:
+        if not (self.moving or news) and offset_s - self._looked_s < wait_s:
             return False
         self._looked_s = offset_s
         return True
 
     def _flickering(self, changed: Bools, offset_s: float) -> Bools:
         """Note the cells that changed, and return those where change is no news."""
+        if not changed.any():
+            return changed
         if changed.shape != self._changed_s.shape:
             self._changed_s = np.full(changed.shape, -math.inf)
             self._changing_since_s = np.full(changed.shape, offset_s, float)
