@@ -9,7 +9,7 @@ from tests.support.fakes import PROFILE, vectors
 from watchlist.arrays import unit
 from watchlist.calibration import gate
 from watchlist.calibration.appearances import Views
-from watchlist.calibration.crowd import Crowd
+from watchlist.calibration.clusters import Clusters
 from watchlist.calibration.fit import fit_profile
 from watchlist.calibration.footage import Visit, calibrate_site
 from watchlist.calibration.rates import Rates, measure
@@ -116,11 +116,11 @@ def test_a_profile_survives_its_file_and_knows_how_many_it_finds(profile):
 def test_no_centre_is_made_of_a_few_people():
     few = seen(vectors(1, 9).repeat(10 * (MIN_GROUP - 1), axis=0), 1, noise=0.1)
     people = np.r_[np.arange(400), 400 + np.arange(len(few)) // 10]
-    crowd = Crowd.fit(vectors(400), few, people)
-    assert len(crowd.space.centres)
-    members = (crowd.space.project(np.vstack([vectors(400), few])) @ crowd.space.centres.T).argmax(
-        1
-    )
+    clusters = Clusters.fit(vectors(400), few, people)
+    assert len(clusters.space.centres)
+    members = (
+        clusters.space.project(np.vstack([vectors(400), few])) @ clusters.space.centres.T
+    ).argmax(1)
     assert min(len(set(people[members == centre])) for centre in set(members)) >= MIN_GROUP
 
 
@@ -150,3 +150,18 @@ def test_footage_raises_the_threshold_for_passages_and_repeat_visitors_do_not():
 def test_an_easier_camera_does_not_lower_what_a_harder_one_raised():
     hard, _ = calibrate_site(PROFILE, filmed(vectors(150, 50), camera=0.55))
     assert calibrate_site(hard, filmed(vectors(150, 60), camera=0))[0].id == hard.id
+
+
+def test_small_faces_get_an_allowance_and_still_meet_the_target():
+    sample = made_up(population())
+    small = sample.views.owner % 2 == 1
+    # What blur does: it adds a direction that no photo has, so strangers score lower.
+    blurred = unit(
+        sample.views.embeddings + small[:, None] * unit(np.resize(np.float32([1, -1]), 128))
+    )
+    sample = replace(sample, views=replace(sample.views, glimpsed=small, embeddings=blurred))
+    profile = fit_profile(sample, ~HELD)
+    assert profile.small_allowance > 0.5
+    rates = measure(profile, sample, HELD, sizes=[1])
+    (times,) = times_target(rates, group="narrow", kind="passages", target=0.01)
+    assert 0.5 < 5 * times < 1.3

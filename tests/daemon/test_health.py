@@ -77,3 +77,26 @@ def test_frames_that_nobody_analyses_are_not_ok():
     for second in range(5, 12):
         health.saw(noisy(ROOM), second)
     assert health.judge(11) == ("down", "its frames are not being analysed")
+
+
+HALL = cv2.resize(RNG.integers(40, 200, (40, 50), np.uint8), (200, 150))
+VIGNETTE = cv2.resize(
+    np.uint8([[20, 30, 20], [30, 60, 30], [20, 30, 20]]), (200, 150), interpolation=cv2.INTER_CUBIC
+)
+SPOILED = {
+    "dark, with gain": lambda: (28 + RNG.normal(0, 8, HALL.shape)).clip(0).astype(np.uint8),
+    "under a cloth": lambda: noisy(VIGNETTE),
+    "sprayed": lambda: noisy(cv2.GaussianBlur(ROOM, (0, 0), 12)),
+}
+
+
+@pytest.mark.parametrize("fault", SPOILED)
+def test_a_lens_that_has_lost_its_detail_is_blank_for_as_long_as_that_lasts(fault):
+    found = states(lambda s: SPOILED[fault]() if 20 <= s < 500 else noisy(HALL), 505)
+    assert (set(found[:20]), set(found[26:500]), found[-1]) == ({"ok"}, {"blank"}, "ok")
+
+
+def test_dimmed_lights_and_a_plain_wall_that_someone_has_left_are_ok():
+    assert set(states(lambda s: noisy(HALL // (1 if s < 20 else 4)))) == {"ok"}
+    visited = np.where(np.arange(200) < 50, HALL, VIGNETTE)
+    assert set(states(lambda s: noisy(visited if s < 30 else VIGNETTE))) == {"ok"}

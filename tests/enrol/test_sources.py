@@ -203,3 +203,17 @@ def test_a_broken_or_vast_workbook_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("watchlist.enrol.table.MAX_BYTES", 1_000_000)
     with pytest.raises(DataError, match="limit of 1 MB"):
         from_register(file, Options())
+
+
+@pytest.mark.parametrize(
+    ("title", "cell"),
+    [("Ban lifted", "No"), ("Ban (months)", "36"), ("Banned to", "2030"), ("Sentence", "Life")],
+)
+def test_a_ban_length_in_other_words_is_not_passed_over(read, title, cell):
+    with pytest.raises(DataError, match="may hold the expiry"):
+        read(f"name,photo,reason,{title}\nAnn Lee,a.jpg,x,{cell}")
+
+
+def test_lists_on_two_lines_of_one_cell_are_two_lists(read):
+    (listing,) = read('name,photo,reason,lists\nAnn Lee,a.jpg,x,"Bar\nYard"').listings
+    assert listing.details["lists"] == ["bar", "yard"]

@@ -90,6 +90,7 @@ def test_files_are_read_again_only_when_written(sync, store, folder, monkeypatch
         changed(ANN, photo=""),
         changed(ANN, photo="7-0.jpg"),
         changed(ANN, photo="7-0.jpg", first="Someone", last="Else"),
+        changed(ANN, photo="missing.jpg", first="Someone", last="Else"),
         changed(ANN, ref=""),
         changed(ANN, ref="#REF!"),
         changed(ANN, ref="B/11", photo="missing.jpg"),

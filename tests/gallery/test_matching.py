@@ -15,6 +15,7 @@ from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.errors import DataError, ModelError
 from watchlist.gallery.evm import psi
 from watchlist.gallery.matcher import Matcher
+from watchlist.gallery.profile import Profile
 from watchlist.store import entries, keys, profiles
 from watchlist.store.mirror import Mirror
 
@@ -196,3 +197,17 @@ def test_another_encoder_is_refused_with_the_command_that_mends_it(store):
     enlist(store, vectors(1))
     with pytest.raises(ModelError, match="watchlist models"):
         Mirror(store, "other", PROFILE.rule)
+
+
+def test_a_mirror_refuses_an_entry_of_another_encoder(store):
+    following = mirror(store)
+    enlist(store, vectors(1))
+    store.redis.set(keys.ENCODER, "other-123")
+    with pytest.raises(ModelError, match="watchlist models"):
+        following.refresh()
+
+
+def test_a_store_with_no_profile_gets_the_one_shipped_for_its_embedder(store):
+    shipped = Profile.shipped("mobilefacenet-0")
+    store.redis.set(keys.ENCODER, shipped.encoder)
+    assert profiles.active_profile(store).id == shipped.id != PROFILE.id

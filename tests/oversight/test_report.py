@@ -21,7 +21,7 @@ from watchlist.eval import oversight
 from watchlist.store import alarms, entries, erasure, gaps
 from watchlist.store.footfall import Footfall
 from watchlist.store.period import Period
-from watchlist.store.rate import Rate, interval
+from watchlist.store.rate import SiteRate, interval
 from watchlist.store.records import Review, Vote
 from watchlist.store.report import Report
 
@@ -122,7 +122,7 @@ def test_the_interval_is_the_exact_one(events, more):
     ],
 )
 def test_the_verdict_claims_only_what_the_counts_show(passages, rejected, undecided, verdict):
-    assert Rate(passages, 0, rejected, undecided, 0.001).verdict == verdict
+    assert SiteRate(passages, 0, rejected, undecided, 0.001).verdict == verdict
 
 
 def test_the_rate_covers_only_the_time_with_both_passages_and_alarms(store):
@@ -132,7 +132,7 @@ def test_the_rate_covers_only_the_time_with_both_passages_and_alarms(store):
     passed(store, now - 10 * 86400, 300, far=0.001)
     passed(store, now - 86400, 100, far=0.005)
     report = Report(store, Period.chosen())
-    assert (report.totals()["rejected"], report.rate) == (2, Rate(400, 0, 1, 0, 0.002))
+    assert (report.totals()["rejected"], report.rate) == (2, SiteRate(400, 0, 1, 0, 0.002))
     assert "leaves out 1 alarm and 0 passages" in oversight.document(report).render()
     passed(store, now - 400 * 86400, 9000)
     assert Report(store, Period.chosen(days=1e9)).rate.passages == 400

@@ -138,3 +138,9 @@ def test_cameras_that_share_a_batch_each_get_their_own_faces(encoder, head):
         ]
         centres = [seen.faces.centre_xy[:, 0].tolist() for seen in observe(encoder, frames)]
         assert centres == [pytest.approx([left + 45], abs=8) for left in lefts]
+
+
+def test_someone_who_stood_still_in_the_dark_is_found_as_the_light_comes_up(encoder, head):
+    scene = hall(800, 600, (head(70), 300, 200))
+    scenes = [(scene * light).astype(np.uint8) for light in np.linspace(0.01, 1, 40)]
+    assert len(faces_in(encoder, scenes)[-1].faces) == 1

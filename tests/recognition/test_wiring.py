@@ -1,5 +1,7 @@
 """`decide`, from made-up observations to alarms, so that no step can drop out unseen."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -110,10 +112,36 @@ def test_a_listed_regular_does_not_raise_their_own_threshold():
     assert len(alarms(matcher, *visits, passage(500, scoring(matcher, 0.3)))) == 21
 
 
-def test_someone_who_was_missed_many_times_is_still_found_from_a_good_view():
+@pytest.mark.parametrize("misses", [1, 30])
+def test_near_misses_do_not_raise_a_listed_persons_own_threshold(misses):
     matcher = fakes.matcher(LISTED)
-    missed = [passage(10 * n, scoring(matcher, -0.5)) for n in range(30)]
-    assert alarms(matcher, *missed, passage(500, scoring(matcher, 4))) == [("0", 500)]
+    missed = [passage(10 * n, scoring(matcher, -1)) for n in range(misses)]
+    assert alarms(matcher, *missed, passage(500, scoring(matcher, 0.3))) == [("0", 500)]
+
+
+def test_a_camera_that_sees_one_look_alike_all_day_still_finds_a_good_view():
+    matcher = fakes.matcher(LISTED)
+    regular = [passage(10 * n, scoring(matcher, -5)) for n in range(40)]
+    assert alarms(matcher, *regular, passage(500, scoring(matcher, 1))) == []
+    assert alarms(matcher, *regular, passage(500, scoring(matcher, 4))) == [("0", 500)]
+
+
+def test_passages_that_vary_more_than_simulated_ones_ask_for_more():
+    matcher, views = fakes.matcher(LISTED), vectors(60, 8).reshape(30, 2, -1)
+    steady, varied = (
+        [
+            passage(10 * n, *unit(person + change * views[n]), qualities=(1, 9))
+            for n, person in enumerate(unit(vectors(30, 7) + 0.06 * LISTED[0]))
+        ]
+        for change in (0, 1)
+    )
+    crowds = []
+    for passages in (steady, varied):
+        watcher = Watcher(Passages(1, 0.7))
+        decide(matcher, [(watcher, frame) for frames in passages for frame in frames])
+        crowds.append(watcher.strangers.crowd)
+    own = matcher.roster.templates[0], matcher.roster.lambda_[0]
+    assert crowds[1].lift(PROFILE, *own) > crowds[0].lift(PROFILE, *own) + 0.3
 
 
 def test_each_camera_in_a_batch_watches_for_its_own_lists(store):
@@ -125,3 +153,30 @@ def test_each_camera_in_a_batch_watches_for_its_own_lists(store):
     observed = [(Watcher(Passages(1, 0.7), (on,)), passage(0, LISTED[who])[0]) for on, who in shown]
     names = [[match.name for _, match in d.alarms] for d in decide(matcher, observed)]
     assert names == [["Ann"], [], [], ["Bo"]]
+    between = passage(0, unit(0.9 * LISTED[0] + LISTED[1]))
+    assert alarms(matcher, between, lists=("yard",)) == [("Ann", 0)]
+
+
+def test_a_probe_shows_the_best_of_the_views_that_came_due_together():
+    first, second, _ = passage(0, LISTED[0], LISTED[0], qualities=(0.2, 0.9))
+    (probe,) = probes_in([replace(second, views=first.views + second.views)], PROFILE.traits)
+    assert probe.view.quality == 0.9
+
+
+def test_neither_witness_ever_raises_a_score():
+    templates, watcher = vectors(30), Watcher(Passages(1, 0.7))
+    matcher, probe = (
+        fakes.matcher(templates),
+        unit(2 * templates[0] - templates[1:].mean(axis=0) * 9),
+    )
+    unlike = [passage(10 * n, unit(v - 0.5 * templates[0])) for n, v in enumerate(vectors(20, 7))]
+    decide(matcher, [(watcher, frame) for frames in unlike for frame in frames])
+    assert watcher.strangers.crowd.lift(PROFILE, templates[0], matcher.roster.lambda_[0]) == 0
+    scores = PROFILE.space.scores(probe[None], templates)
+    assert PROFILE.crowding("passages", scores) == 0
+
+
+def test_a_small_faces_rarity_meets_the_target_at_its_own_threshold():
+    matcher = fakes.matcher(LISTED)
+    match = matcher.judge(scoring(matcher, -PROFILE.small_allowance), small=True)
+    assert match.rarity == pytest.approx(matcher.far, rel=0.1)

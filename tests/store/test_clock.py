@@ -7,6 +7,7 @@ import pytest
 from tests.support.fakes import alarm, enlist, vectors
 from watchlist.daemon.follower import Follower
 from watchlist.daemon.metrics import Metrics
+from watchlist.errors import StoreError
 from watchlist.store import alarms, entries, erasure
 from watchlist.store.clock import HOLD_S, Reading
 
@@ -71,3 +72,11 @@ def test_an_alarm_raised_during_a_leap_back_is_not_erased_on_the_return(store, e
     alarms.record(store, replace(raised, time=store.clock.mended(raised.time)), b"face")
     clocks.leap(400 * DAY)
     assert erasure.purge(store) == NOTHING
+
+
+@pytest.mark.parametrize("days", [400, -400])
+def test_no_expiry_is_counted_from_a_clock_that_has_just_leapt(store, entry, clocks, days):
+    clocks.leap(days * DAY)
+    with pytest.raises(StoreError, match="the clock has leapt"):
+        entries.edit(store, entry.id, {"expires": entry.expires + DAY}, "tester")
+    assert entries.edit(store, entry.id, {"reason": "Another"}, "tester").reason == "Another"

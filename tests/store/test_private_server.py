@@ -1,6 +1,8 @@
 import fcntl
+import os
 import re
 import shutil
+import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +11,10 @@ import pytest
 
 from tests.support.fakes import enlist, vectors
 from tests.support.site import Site, until
+from watchlist.config import Config
+from watchlist.settings import Settings
 from watchlist.store import audit, entries, keys
+from watchlist.store.store import Store, Unavailable
 
 
 def ended(pid):
@@ -94,3 +99,13 @@ def test_a_server_that_cannot_start_says_why(site, manifest, cause):
 def test_a_store_from_a_newer_release_is_refused(site, store):
     store.redis.set(keys.FORMAT, keys.FORMAT_VERSION + 1)
     assert "upgrade" in site.refuses("list")
+
+
+def test_a_stalled_server_is_an_outage_like_any_other(site, store):
+    server = store.redis.info("server")["process_id"]
+    os.kill(server, signal.SIGSTOP)
+    try:
+        with pytest.raises(Unavailable):
+            Store(Config(Settings(), None, site.home, site.home / "cache"), timeout_s=0.2)
+    finally:
+        os.kill(server, signal.SIGCONT)

@@ -129,3 +129,8 @@ def test_the_releases_cache_of_face_vectors_is_erased(site, store):
     (cache / "0123456789abcdef.npz").write_bytes(b"vectors of a site's own people")
     erasure.purge(store)
     assert not cache.exists()
+
+
+def test_the_list_is_refitted_in_the_store_and_not_at_every_start(opened):
+    space = profiles.active_profile(opened).space
+    assert {model[:16].decode() for model in opened.redis.hvals(keys.MODELS)} == {space.id}

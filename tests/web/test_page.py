@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 
 from tests.support.desk import NASTY, PASSWORD, Visitor, add_login, app_for, raised, state_of
-from tests.support.fakes import enlist, vectors
+from tests.support.fakes import alarm, enlist, vectors
 from watchlist.errors import EntryError
 from watchlist.store import alarms, daemons, entries, erasure, users
+from watchlist.web.cards import Card
 
 
 @pytest.fixture
@@ -197,3 +198,11 @@ def test_the_status_is_green_only_while_watching(ann, store, states, listed, lev
     assert (status["level"], status["text"]) == (level, text)
     daemons.withdraw(store, "d")
     assert ann.get("/live", script=True).json["status"]["level"] == "bad"
+
+
+def test_a_half_decided_card_shows_the_face_that_is_still_to_be_judged(store, entry):
+    sure, doubtful = raised(store, entry), replace(alarm(entry), rarity=9e-4)
+    alarms.record(store, doubtful, b"face")
+    alarms.review(store, sure.id, "confirmed", "ann")
+    cases = [alarms.find(store, each.id) for each in (sure, doubtful)]
+    assert Card(cases=cases, reviewer="ann").best.alarm.id == doubtful.id

@@ -9,7 +9,7 @@ import numpy as np
 
 from watchlist.arrays import Bools, Floats, Ints
 from watchlist.gallery.traits import Traits
-from watchlist.recognition.fusion import Evidence
+from watchlist.recognition.fusion import TrackSums
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,10 @@ class Views:
         order = order if among is None else order[among[self.owner[order]]]
         owners, vectors, small = [], [], []
         for (owner, _), views in groupby(order, lambda view: (self.owner[view], self.track[view])):
-            evidence = Evidence()
+            sums = TrackSums()
             for _, due in groupby(views, self.frame.__getitem__):
                 people = [
-                    evidence.add(self.embeddings[v], self.quality[v], self.glimpsed[v], traits)
+                    sums.add(self.embeddings[v], self.quality[v], self.glimpsed[v], traits)
                     for v in due
                 ]
                 for person in dict.fromkeys(people):

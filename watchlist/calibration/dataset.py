@@ -21,6 +21,7 @@ from watchlist.vision.photos import read_photo
 Arrays = TypeVar("Arrays", bound=Any)
 
 ENROLLED_PHOTOS = 3
+# The start of the SHA-256 of LFW's sorted file names.
 _LFW_NAMES = "84845a29970a42f1"
 
 

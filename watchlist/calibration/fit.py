@@ -7,7 +7,7 @@ import numpy as np
 
 from watchlist.arrays import Bools, Floats, Ints, unit
 from watchlist.calibration.appearances import Appearances
-from watchlist.calibration.crowd import Crowd, fold
+from watchlist.calibration.clusters import Clusters, fold
 from watchlist.calibration.dataset import Dataset
 from watchlist.calibration.sample import MIN_GROUP, SCENES, Sample
 from watchlist.calibration.traits import fit_traits
@@ -19,6 +19,7 @@ from watchlist.gallery.weibull import fit_weibull
 from watchlist.recognition.views import RULE
 from watchlist.text import counted
 
+# Fewer leave too few pairs to fit and check a tail; more would take hours to embed.
 MIN_PEOPLE, MAX_PEOPLE = 300, 100_000
 # A larger group would outweigh the others in the shape of the tail that they share.
 _MOST_IN_A_GROUP = 1200
@@ -52,12 +53,12 @@ def fit_profile(sample: Sample, people: Bools) -> Profile:
 
     # Fusion needs the traits, and they need the mean, so the crowd has single views.
     degraded = unit(views.embeddings[last])
-    crowd = Crowd.fit(
+    clusters = Clusters.fit(
         sample.stills[people], degraded, np.r_[fitted, views.person[views.owner[last]]]
     )
-    traits = fit_traits(sample, crowd.space, groups, people)
+    traits = fit_traits(sample, clusters.space, groups, people)
     appearances = sample.appearances(traits, people)
-    scorers = {kind: _Scorer(sample, crowd, each) for kind, each in appearances.items()}
+    scorers = {kind: _Scorer(sample, clusters, each) for kind, each in appearances.items()}
 
     kappa, lambda_ = _weibull(scorers["stills"], groups)
     allowance = _small_allowance(scorers["passages"], groups)
@@ -76,7 +77,7 @@ def fit_profile(sample: Sample, people: Bools) -> Profile:
         RULE,
         f"{source}, with simulated passages",
         len(groups),
-        replace(crowd.space, kappa=kappa, lambda_=lambda_),
+        replace(clusters.space, kappa=kappa, lambda_=lambda_),
         traits,
         tails,
         kappa * allowance,
@@ -85,14 +86,14 @@ def fit_profile(sample: Sample, people: Bools) -> Profile:
 
 
 class _Scorer:
-    """Scores appearances against the sample's one-photo templates, as if none were in the crowd."""
+    """Scores appearances against one-photo templates, as if nobody were in the clusters."""
 
-    def __init__(self, sample: Sample, crowd: Crowd, appearances: Appearances) -> None:
+    def __init__(self, sample: Sample, clusters: Clusters, appearances: Appearances) -> None:
         self.appearances, self._sample = appearances, sample
-        self._probes = crowd.space.project(appearances.vectors)
-        self._room = crowd.room(self._probes, appearances.probed)
-        self._templates = crowd.space.project(sample.templates[1])
-        self._template_room = crowd.room(self._templates, np.arange(len(self._templates)))
+        self._probes = clusters.space.project(appearances.vectors)
+        self._room = clusters.room(self._probes, appearances.probed)
+        self._templates = clusters.space.project(sample.templates[1])
+        self._template_room = clusters.room(self._templates, np.arange(len(self._templates)))
 
     def among(self, rows: Ints, allowance: float = 0, only: Bools | bool = True) -> Floats:
         """These people's appearances x these people. It is −inf where they are one person."""

@@ -26,6 +26,7 @@ from watchlist.text import counted
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.quality import ENROL_MIN_PX
 
+# Every pair is scored, so memory grows with the square of this.
 MAX_PASSAGES = 5000
 # A track with a single probe is mostly a fragment of another.
 _FEWEST_PROBES = 2

@@ -9,6 +9,7 @@ from watchlist.store import profiles
 from watchlist.store.store import Store
 from watchlist.text import percent
 
+# One tail of a 95% interval.
 _ONE_SIDE = 0.025
 
 

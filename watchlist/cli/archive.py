@@ -36,7 +36,7 @@ def export(
         archive.export(store, file, author())
         say(f"Wrote {file}.")
         return
-    from watchlist.web.access import access_page
+    from watchlist.web.access_request import access_page
 
     dossier = access.dossier(store, person)
     archive.export_person(store, file, author(), dossier, access_page(dossier, store.retention))

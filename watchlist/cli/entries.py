@@ -11,7 +11,7 @@ from watchlist.cli.enrol import EXPIRES_HELP, Expires, Lists, confirm, until
 from watchlist.cli.output import Csv, Json, csv_rows, json_lines, note, say, table
 from watchlist.config import load_config
 from watchlist.enrol.dates import DEFAULT_EXPIRY, parse_expiry
-from watchlist.enrol.request import details, label
+from watchlist.enrol.request import details
 from watchlist.store import entries, erasure
 from watchlist.store.records import NEVER, Entry
 from watchlist.text import counted, local
@@ -127,12 +127,11 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Erase a person: name, photos, template and alarm images."""
-    why = None if reason is None else label("reason", reason)
     store = open_store(write=True)
     entry = entries.find(store, name)
     if not yes:
         confirm(f"Erase {entry.name} for good?")
-    erasure.remove(store, entry.id, author(), why)
+    erasure.remove(store, entry.id, author(), reason)
     say(f"Erased {entry.name}.")
 
 

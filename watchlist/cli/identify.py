@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from watchlist.cli.context import BackendChoice, Far, load_encoder, open_store
-from watchlist.cli.enrol import Photos
 from watchlist.cli.output import Json, complain, json_lines, note, say
 from watchlist.config import load_config
 from watchlist.errors import PhotoError
@@ -18,7 +17,10 @@ app = typer.Typer()
 
 @app.command()
 def identify(
-    photos: Photos,
+    photos: Annotated[
+        list[Path],
+        typer.Argument(metavar="PHOTO...", readable=False, help="Photos, or folders of them."),
+    ],
     far: Far = None,
     lists: Annotated[
         list[str] | None, typer.Option("--list", metavar="NAME", help="Only this list.")
@@ -27,7 +29,6 @@ def identify(
     as_json: Json = False,
 ) -> None:
     """Say who, if anyone listed, each face in photos or folders is. Nothing is stored."""
-    from watchlist.gallery.matcher import Matcher
     from watchlist.progress import each
     from watchlist.recognition.identify import Identifier
     from watchlist.recognition.views import RULE
@@ -41,9 +42,7 @@ def identify(
     scope = tuple(entries.known_lists(store, lists or (), entries.watched_lists(config)))
     encoder = load_encoder(config)
     mirror, product = Mirror(store, encoder.fingerprint, RULE), encoder.backend.product
-    matcher = Matcher(
-        mirror.profile, mirror.roster, "stills", config.settings.far, product, store.now
-    )
+    matcher = mirror.matcher("stills", config.settings.far, product)
     identifier = Identifier(encoder, matcher, scope)
 
     def attempt(path: Path) -> list[dict[str, Any]] | PhotoError:

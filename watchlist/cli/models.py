@@ -86,4 +86,4 @@ def switch(name: Name, backend: BackendChoice = None) -> None:
     if active_profile(store).encoder != encoder.fingerprint:
         note("It has no profile yet: run `watchlist calibrate DIR` on a folder of people.")
     if daemons.running(store):
-        note("Restart every daemon: until then, each watches for the list as it was.")
+        note("Each running daemon now exits. Start it again, unless its supervisor does.")

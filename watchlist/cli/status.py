@@ -75,6 +75,7 @@ def _daemons(facts: Facts) -> Iterator[Row]:
     for daemon in facts["daemons"]:
         about = "{host}, pid {pid}, {backend}".format(**daemon)
         yield "Daemon", f"{about}, since {local(daemon['started'])}"
+        yield from (("", f"NOT ready: {problem}") for problem in daemon.get("problems", ()))
         if daemon["far"] != facts["far"]:
             yield "", f"its own target is {_odds(daemon['far'])}"
         yield "", "review page {review}, metrics {metrics}".format(**daemon)

@@ -45,6 +45,10 @@ class Source:
         """Whether frames arrive in their own time, so that late ones must be dropped."""
         return self.kind != "file"
 
+    def problem(self, error: Exception) -> str:
+        """What went wrong, without this source's name."""
+        return str(error).removeprefix(f"{self.name}: ")
+
     @property
     def host(self) -> str:
         """A stream's host and port, which are safe to show."""

@@ -114,7 +114,7 @@ class Checkup:
                 if frame.offset_s >= seconds:
                     return
         except VideoError as error:
-            self._failure = str(error).removeprefix(f"{source.name}: ")
+            self._failure = source.problem(error)
 
     def _judge(self, end_s: float, shape: float) -> tuple[Grade, str]:
         if (state := self._health.judge(end_s).state) != "ok":
@@ -161,7 +161,7 @@ class Checkup:
         try:
             height, width = next(self._encoder.backend.decode(source)).image().shape[:2]
         except VideoError as error:
-            problem = str(error).removeprefix(f"{source.name}: ")
+            problem = source.problem(error)
             return Finding("warning", subject, f"{problem}; so the main stream is decoded in full")
         if width * height * 2 > main_px:
             return Finding("warning", subject, f"{width}x{height}, which is too large to save much")

@@ -162,8 +162,8 @@ class Components:
         self._outputs.announce(alarm, self._from_memory(alarm, name))
 
     def _from_memory(self, alarm: Alarm, name: str | None = None) -> dict[str, Any]:
-        labels = self._follower.labels(alarm.entry) or ()
-        return alarm.public(name or self._follower.name(alarm.entry), *labels)
+        known, ref, lists = self._follower.labels(alarm.entry) or (None, None, None)
+        return alarm.public(name or known, ref, lists)
 
     def _report(self, vitals: Vitals) -> None:
         facts = {

@@ -21,7 +21,7 @@ _LAST_LINES_S = 1.0  # Even a daemon that must stop waits this long for its read
 _POLL_S = 0.01
 
 
-class Outlet:
+class Printer:
     """Writes lines to a file descriptor from a thread of its own. Drops those it cannot keep."""
 
     def __init__(self, descriptor: int, name: str, metrics: Metrics) -> None:
@@ -70,7 +70,7 @@ class Console:
     """Once it is made, all logging and Python's warnings go through `stderr`."""
 
     def __init__(self, metrics: Metrics, log_json: bool) -> None:
-        self.stdout, self.stderr = Outlet(1, "stdout", metrics), Outlet(2, "stderr", metrics)
+        self.stdout, self.stderr = Printer(1, "stdout", metrics), Printer(2, "stderr", metrics)
         handler = _OutletHandler(self.stderr)
         plain = _Formatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S")
         handler.setFormatter(_JsonFormatter() if log_json else plain)
@@ -86,7 +86,7 @@ class Console:
 
 
 class _OutletHandler(logging.Handler):
-    def __init__(self, outlet: Outlet) -> None:
+    def __init__(self, outlet: Printer) -> None:
         super().__init__()
         self._outlet = outlet
 

@@ -1,7 +1,6 @@
 """Delivers to one receiver the events that it asked for, each at least once."""
 
 import logging
-import time
 from collections.abc import Callable
 
 from watchlist.daemon.metrics import Metrics
@@ -85,7 +84,7 @@ class Courier:
         except DeliveryError as error:
             self._failure = str(error)
             self._metrics.deliveries.labels(self.name, "failed").inc()
-            if error.refused or time.time() - parcel.event.time > self._patience_s:
+            if error.refused or self._store.now() - parcel.event.time > self._patience_s:
                 self._give_up(parcel, str(error))
         else:
             self._failure = None

@@ -12,7 +12,6 @@ from watchlist.daemon.overview import UNCHECKED_GROUPS, store_warnings
 from watchlist.daemon.plan import CameraPlan, plan_cameras
 from watchlist.daemon.receivers import make_receiver
 from watchlist.errors import WatchlistError
-from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.roster import Roster
 from watchlist.recognition.views import RULE
 from watchlist.store import users
@@ -58,9 +57,7 @@ def examine(
         yield from _safekeeping(store)
         mirror = Mirror(store, encoder.fingerprint, RULE)
         product = encoder.backend.product
-        matcher = Matcher(
-            mirror.profile, mirror.roster, "passages", settings.far, product, store.now
-        )
+        matcher = mirror.matcher("passages", settings.far, product)
         if mirror.profile.groups < 2:
             yield Finding("warning", "calibration", UNCHECKED_GROUPS)
         yield from _lists(mirror.roster, plans)

@@ -14,7 +14,7 @@ class Follower:
     """`matcher` is replaced, never changed, so any thread may read it."""
 
     def __init__(self, store: Store, encoder: Encoder, far: float, metrics: Metrics) -> None:
-        self.far, self._now = far, store.now
+        self.far = far
         self._product, self._metrics = encoder.backend.product, metrics
         self._mirror = Mirror(store, encoder.fingerprint, RULE)
         self.matcher = self._new_matcher()
@@ -35,21 +35,13 @@ class Follower:
         if self._mirror.loss:
             raise StoreError(self._mirror.loss)
 
-    def labels(self, entry_id: str) -> tuple[str | None, list[str]] | None:
-        """An entry's ref and lists, from memory. None if it is not listed."""
-        found = self._mirror.labels(entry_id)
-        return found[1:] if found else None
-
-    def name(self, entry_id: str) -> str | None:
-        """An entry's name, from memory. None if it is not listed."""
-        found = self._mirror.labels(entry_id)
-        return found[0] if found else None
+    def labels(self, entry_id: str) -> tuple[str, str | None, list[str]] | None:
+        """An entry's name, ref and lists, from memory. None if it is not listed."""
+        return self._mirror.labels(entry_id)
 
     def _new_matcher(self) -> Matcher:
         mirror, metrics = self._mirror, self._metrics
-        matcher = Matcher(
-            mirror.profile, mirror.roster, "passages", self.far, self._product, self._now
-        )
+        matcher = mirror.matcher("passages", self.far, self._product)
         metrics.list_version.set(mirror.version)
         metrics.entries.set(matcher.scope().size)
         metrics.threshold.set(psi(matcher.scope().threshold))

@@ -1,6 +1,7 @@
 """Whether a camera can see, judged from the times at which it last showed that it could."""
 
 import math
+import statistics
 from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -21,6 +22,14 @@ _FROZEN_AFTER_S = 24
 _LOOK_EVERY_S = 1
 # Grey levels. A covered lens has less than this between its dark and its bright parts.
 _BLANK_RANGE = 12
+# A lens that is sprayed, covered with cloth or knocked out of focus keeps less than this share of
+# the edges that it had. A scene keeps more until it has a sixteenth of its light.
+_EDGES_LEFT = 0.25
+# What it had is the median of this many looks, so that dusk or fog moves it. It takes the fewest.
+_LOOKS_REMEMBERED, _FEWEST_LOOKS = 300, 10
+# Edges are measured in this many tiles each way, and the median tile counts, so that people and
+# clocks do not.
+_TILES = 4
 # The darkest and brightest share is left out, since a clock is often printed over a dead picture.
 _OVERLAY_SHARE = 0.03
 # The faintest sensor noise changes nearly half of a key frame's pixels. A clock changes a few in a
@@ -51,6 +60,7 @@ class FeedHealth:
     _blank_since: float = -math.inf
     _failure: str = ""
     _pictures: deque[Thumbnail] = field(default_factory=lambda: deque(maxlen=_PICTURES_REMEMBERED))
+    _edges: deque[float] = field(default_factory=lambda: deque(maxlen=_LOOKS_REMEMBERED))
 
     def saw(self, thumbnail: Thumbnail, now: float) -> None:
         """A frame was decoded."""
@@ -91,7 +101,11 @@ class FeedHealth:
         return now - self._new_at
 
     def _look(self, picture: Thumbnail, now: float) -> None:
-        if not _has_detail(picture):
+        # Gain makes noise, which is no detail.
+        calm = np.asarray(cv2.blur(cv2.medianBlur(picture, 3), (3, 3)), np.uint8)
+        edges = _edges(calm)
+        usual = statistics.median(self._edges) if len(self._edges) >= _FEWEST_LOOKS else 0
+        if not _has_detail(calm) or edges < _EDGES_LEFT * usual:
             self._blank_since = min(self._blank_since, now)
             self._new_at = now  # Its fault is that it is blank, and one is enough.
             return
@@ -99,12 +113,20 @@ class FeedHealth:
             self._new_at = now
         self._blank_since = math.inf
         self._pictures.append(picture)
+        self._edges.append(edges)
 
 
 def _has_detail(picture: Thumbnail) -> bool:
     levels = np.sort(picture[::2, ::2], axis=None, kind="stable")
     left_out = int(len(levels) * _OVERLAY_SHARE)
     return bool(levels[-1 - left_out] - levels[left_out] > _BLANK_RANGE)
+
+
+def _edges(picture: Thumbnail) -> float:
+    """The strength of fine detail. The root forgives dim light, though not a dark cloth's noise."""
+    strength = np.abs(cv2.Laplacian(picture, cv2.CV_32F, ksize=3))
+    tiles = cv2.resize(strength, (_TILES, _TILES), interpolation=cv2.INTER_AREA)
+    return float(np.median(tiles) / math.sqrt(picture.mean() + 1))
 
 
 def _is_new(picture: Thumbnail, known: list[Thumbnail]) -> bool:

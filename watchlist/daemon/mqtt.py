@@ -59,7 +59,7 @@ class Broker:
         client.connect_timeout = _STEP_S
         client.username_pw_set(settings.user, self._password)
         if settings.tls or settings.ca_file:
-            client.tls_set(str(settings.ca_file) if settings.ca_file else None)
+            client.tls_set(str(settings.ca_file.expanduser()) if settings.ca_file else None)
         answer: Future[Any] = Future()
         client.on_connect = lambda _client, _data, _flags, code, _: answer.set_result(code)
         client.connect(settings.host, settings.port, _KEEPALIVE_S)

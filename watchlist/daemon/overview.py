@@ -23,8 +23,10 @@ def overview(config: Config, store: Store) -> dict[str, Any]:
     encoder = entries.encoder(store) or profile.encoder
     threshold = psi(profile.threshold("passages", far, watched))
     cameras, loss = daemons.cameras(store, config.settings.live_cameras), store.loss()
+    running = daemons.running(store)
+    ready = not any(daemon.get("problems") for daemon in running)
     return {
-        "healthy": not loss and all(camera.watched for camera in cameras),
+        "healthy": not loss and ready and all(camera.watched for camera in cameras),
         "home": str(config.home),
         "config": config.file and str(config.file),
         "redis": "external" if config.settings.redis.url else "private",
@@ -38,10 +40,16 @@ def overview(config: Config, store: Store) -> dict[str, Any]:
         "encoder": encoder,
         "pending_alarms": alarms.pending_count(store),
         "dead_letters": outbox.dead_letter_count(store),
-        "daemons": daemons.running(store),
+        "daemons": running,
         "cameras": [camera.public() for camera in cameras],
         "loss": loss,
-        "warnings": store_warnings(store),
+        "warnings": [
+            *store_warnings(store),
+            *(
+                f"a camera watches the list {name}, and nobody is on it"
+                for name in entries.empty_lists(store, config)
+            ),
+        ],
     }
 
 

@@ -12,7 +12,7 @@ from watchlist.recognition.observe import Observer
 from watchlist.recognition.passages import Passages
 from watchlist.recognition.watcher import Watcher
 from watchlist.settings import Settings
-from watchlist.settings.cameras import Camera, Hours
+from watchlist.settings.cameras import CameraSettings, Hours
 from watchlist.store.posts import Origin
 from watchlist.text import counted, folded
 from watchlist.vision.track import Tracker
@@ -75,7 +75,9 @@ def plan_cameras(
             plan = _configured(settings, camera, fps)
             plan = replace(plan, origin="shard" if shards > 1 else "config")
         else:
-            plan = _plan(settings, Camera(name="unnamed", url=text), parse_source(text), fps)
+            plan = _plan(
+                settings, CameraSettings(name="unnamed", url=text), parse_source(text), fps
+            )
         name = plan.source.name
         uses[name] += 1
         if uses[name] > 1:
@@ -84,7 +86,7 @@ def plan_cameras(
     return plans
 
 
-def _configured(settings: Settings, camera: Camera, fps: float | None) -> CameraPlan:
+def _configured(settings: Settings, camera: CameraSettings, fps: float | None) -> CameraPlan:
     password = camera.password.reveal() if camera.password else ""
     login = (camera.user, password) if camera.user else None
     ca_file = camera.ca_file.expanduser() if camera.ca_file else None
@@ -107,7 +109,9 @@ def _configured(settings: Settings, camera: Camera, fps: float | None) -> Camera
     return replace(plan, sub_stream=sub_stream)
 
 
-def _plan(settings: Settings, camera: Camera, source: Source, fps: float | None) -> CameraPlan:
+def _plan(
+    settings: Settings, camera: CameraSettings, source: Source, fps: float | None
+) -> CameraPlan:
     if fps is None:
         fps = settings.fps if camera.fps is None else camera.fps
     return CameraPlan(

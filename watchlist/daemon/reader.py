@@ -100,7 +100,7 @@ class Reader:
                     self._offset_s = base_s + frame.offset_s
                     self._consider(frame, motion)
         except VideoError as error:
-            return str(error).removeprefix(f"{source.name}: ")
+            return source.problem(error)
         finally:
             if not self._outlet.unused:
                 self._outlet.queue(self._offset_s, None)

@@ -51,9 +51,7 @@ class Trial:
     ) -> None:
         self._store, self._expected = store, expected
         mirror, product = Mirror(store, encoder.fingerprint, RULE), encoder.backend.product
-        self._matcher = Matcher(
-            mirror.profile, mirror.roster, "passages", settings.far, product, store.now
-        )
+        self._matcher = mirror.matcher("passages", settings.far, product)
         ids, side = [entry.id for entry in expected], settings.detection.side
         self._readers = [_Reader(plan, encoder, self._matcher, side, ids) for plan in plans]
 
@@ -168,4 +166,4 @@ class _Reader:
             if source.live:
                 self._problem = "the stream ended"
         except VideoError as error:
-            self._problem = str(error).removeprefix(f"{source.name}: ")
+            self._problem = source.problem(error)

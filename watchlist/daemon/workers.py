@@ -21,6 +21,7 @@ class Workers:
         self.stopping = threading.Event()
         self.fatal: list[str] = []
         """What made the daemon stop."""
+        self._kinds: dict[str, type] = {}
         self.failing: dict[str, str] = {}
         """The repeating tasks whose last try failed, and why."""
         self._gauge = metrics.failing
@@ -62,8 +63,9 @@ class Workers:
         except ModelError:
             raise  # Only a restart loads another model.
         except _OUTAGES as error:
-            if name not in self.failing:
+            if name not in self.failing or type(error) is not self._kinds.get(name):
                 log.warning("%s: %s; trying again", name, error)
+            self._kinds[name] = type(error)
             self.failing[name] = str(error)
             self._gauge.labels(name).set(1)
             return False

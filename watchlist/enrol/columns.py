@@ -30,13 +30,17 @@ FIELDS = {
 """Each field's usual titles, in lower case and without accents or punctuation."""
 
 _TITLE_HINTS = {
-    "expires": r"expir|until|\b(till|ends?|duration|length|term|period|bis)\b",
+    "expires": (
+        r"expir|until|perman|indefinit|\b(till|ban\w* to|lift\w*|ends?|bis)\b"
+        r"|\b(duration|length|term|period|years|months|weeks|days)\b"
+    ),
     "lists": r"\b(lists?|groups?|zones?|areas?|category)\b",
     "ignore": r"\b(ignor\w*|staff|exempt|allowed|whitelist\w*)\b",
     "last": r"name\b",
 }
 # Enough of a column's cells to tell what it holds.
 _SAMPLE = 200
+_FOR_GOOD = re.compile(r"(?i)perman\w*|life(time)?|indefinite\w*|for ?ever")
 _WORDS = re.compile(r"[^\W\d_]+([ '\u2019-][^\W\d_]+)?")
 
 
@@ -129,7 +133,7 @@ def _check_unread(
     if "last" in lacking and not _halves_of_names(table, fields):
         lacking.remove("last")
     for name in lacking if cells else ():
-        if re.search(_TITLE_HINTS[name], _key(title)) or _may_be(name, cells):
+        if re.search(_TITLE_HINTS[name], f"{_key(title)} {title.lower()}") or _may_be(name, cells):
             what = {"expires": "the expiry", "last": "the rest of the name"}.get(name, name)
             if not title:
                 raise DataError(
@@ -156,6 +160,8 @@ def _halves_of_names(table: Table, fields: list[str | None]) -> bool:
 
 def _may_be(name: str, cells: list[str]) -> bool:
     if name == "expires":
+        if any(_FOR_GOOD.fullmatch(cell) for cell in cells):
+            return True
         # A number may be a spreadsheet's date, but is far more often a number.
         return any(_is_future(cell) for cell in cells if not cell.isdecimal())
     if name == "last":

@@ -16,6 +16,7 @@ from watchlist.store import entries, erasure
 from watchlist.store.models import model_of
 from watchlist.store.profiles import active_profile, check_profile
 from watchlist.store.records import Entry, StoredPhoto, new_id
+from watchlist.store.scrub import scrub
 from watchlist.store.store import Store, Writes
 from watchlist.vision.encoder import Encoder
 
@@ -105,7 +106,7 @@ class Enroller:
         """Erase one photo, and make the template from the rest."""
         entries.check_photo(entries.get(self._store, entry.id), photo_id)
         entry = self.update(entry, "remove-photo", dropped=[photo_id])
-        erasure.scrub(self._store)
+        scrub(self._store)
         return entry
 
     def create(self, request: Request, photos: list[StoredPhoto]) -> Entry:
@@ -130,6 +131,7 @@ class Enroller:
             if holder := _holder(self.candidates(request), entry.photos):
                 raise _already_listed(holder)
             entries.check_ref(self._store, entry)
+            self._store.clock.require_steady()
             entries.put(pipe, entry, None)
             entries.put_face(pipe, entry.id, photos, model, self._encoder.fingerprint)
             return {"entry": entry.id, "expires": entry.expires, "ignore": entry.ignore}

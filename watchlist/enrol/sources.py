@@ -175,7 +175,7 @@ def _listing(rows: dict[int, Cells], folder: Path, options: Options) -> Listing:
     first = next(iter(rows.values()))
     if not (reason := value("reason") or options.reason):
         raise EntryError("there is no reason; fill in the reason column, or give --reason")
-    named_lists = re.findall(r"[^,;|\s][^,;|]*", value("lists") or "")
+    named_lists = re.findall(r"[^,;|\s][^,;|\n]*", value("lists") or "")
     ignore = value("ignore")
     given = details(
         name=value("name") or "",

@@ -14,6 +14,7 @@ from watchlist.errors import DataError, EntryError, WatchlistError
 from watchlist.progress import each
 from watchlist.store import entries, erasure, stamps
 from watchlist.store.records import Entry, StoredPhoto
+from watchlist.store.scrub import scrub
 from watchlist.store.store import Store
 from watchlist.text import counted, folded
 from watchlist.vision.encoder import Encoder
@@ -105,7 +106,7 @@ class Sync:
         if by_ref := difference.stamps:
             listed = entries.with_refs(self._store)
             stamps.put(self._store, {e.id: by_ref[e.ref] for e in listed if e.ref in by_ref})
-        erasure.scrub(self._store)
+        scrub(self._store)
         return late.problems
 
     def put(self, listing: Listing) -> tuple[Entry, bool]:
@@ -184,8 +185,8 @@ class Sync:
         photos = list(vetted.photos)
         if entry:
             details = listing.differences(entry)
-            if prepared.photos and not (photos or vetted.known) and "name" in details:
-                return None  # Another face and another name: the ref was given to someone else.
+            if not (photos or vetted.known) and "name" in details:
+                return None  # Another name, and no photo of this face: the ref may be reused.
             # The photo that a refused one was to replace is not known, so all of them stay.
             dropped = [] if vetted.problems else [p for p in entry.photos if p not in vetted.known]
             return Change(listing, entry, details, photos, dropped)

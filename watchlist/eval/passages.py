@@ -36,7 +36,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SceneResult:
     """One scene's result. All rates are fractions."""
 
     scene: str
@@ -78,7 +78,7 @@ class Experiment:
         self._templates = stills.enrolled(data, plan.photos)[listed]
         self._plain = replace(stills, templates=stills.vectors).enrolled(data, plan.photos)[listed]
 
-    def run(self, scene: Scene, seed: int = 0, best_frame: bool = False) -> Outcome:
+    def run(self, scene: Scene, seed: int = 0, best_frame: bool = False) -> SceneResult:
         """Film everyone once, in a seeded order, and decide as the daemon does."""
         order = np.random.RandomState(seed).permutation(len(self._walkers))
         photos, traits = self._walkers[order], self._profile.traits
@@ -87,7 +87,7 @@ class Experiment:
         own, false = np.concatenate([d[0] for d in decided]), np.array([d[1] for d in decided])
         alarms = (false >= 0).sum(axis=0).astype(float)
         low, high = (bound / false.size for bound in count_interval(alarms, alarms.sum()))
-        outcome = Outcome(
+        outcome = SceneResult(
             str(scene),
             self._lists.shape[1],
             len(alarms),
@@ -117,8 +117,8 @@ class Experiment:
                 matched |= bool(match and match.passes)
                 if match and (stranger[owner] or rows[int(match.entry)] == order[owner]):
                     margins[probe] = match.score - match.threshold
-            if not matched:
-                crowd.add(self._profile.space, list(passages.vectors[probes]))
+            if not matched and (last := matcher.judge(passages.vectors[probes[-1]])):
+                crowd.add(self._profile.space, list(passages.vectors[probes]), last.rarity)
         best = passages.best(margins)
         return best[listed], best[stranger]
 

@@ -1,12 +1,11 @@
 """False alarm rates as tables, and as a page with a chart."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from watchlist.calibration.rates import TARGETS, Rate, Rates
-from watchlist.eval.page import Page
+from watchlist.eval.page import Page, Table
 from watchlist.gallery.profile import Profile
 from watchlist.text import percent
 
@@ -25,16 +24,6 @@ _TERMS = {
     "Found": "The share of listed people who are named, from a photo that was not enrolled.",
     "Threshold from": "The profile's data or, where they run out, its fitted tail.",
 }
-
-
-@dataclass(frozen=True)
-class Table:
-    """The same for the terminal and for the page."""
-
-    title: str
-    note: str
-    headings: list[str]
-    rows: list[list[object]]
 
 
 def tables(rates: Rates) -> list[Table]:

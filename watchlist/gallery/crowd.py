@@ -13,12 +13,15 @@ from watchlist.gallery.profile import CROWDING_WEIGHT, Profile
 from watchlist.gallery.space import Space
 
 # The mean of this many strangers is trusted by half. Fewer lets chance hide listed people.
-_HALF_TRUSTED = 3
+_HALF_TRUSTED = 6
 # Strangers fade after about this many more, as the light changes over a day.
 _MEMORY = 500
 # The lift is at most what takes a pair's rate from the first of these to the second. A camera that
 # sees the same few people then cannot hide them.
 _CAP_RATES = np.array([1e-2, 1e-4])
+# Whoever comes nearer to an entry than this share of strangers do may be that person, poorly seen.
+# Counting them would raise their own threshold for their next passage.
+_NEAR_MISS_RARITY = 0.05
 
 
 class Crowd:
@@ -29,8 +32,10 @@ class Crowd:
         self._mean: Floats | float = 0.0
         self._room = self._spread = 0.0
 
-    def add(self, space: Space, probes: Sequence[Floats]) -> None:
-        """Count a stranger's passage, from its probes."""
+    def add(self, space: Space, probes: Sequence[Floats], rarity: float) -> None:
+        """Count a passage, from its probes and the rarity of its best match."""
+        if rarity < _NEAR_MISS_RARITY:
+            return
         if space.id != self._space_id:
             self._space_id, self._count, self._mean = space.id, 0, 0.0
         projected = space.project(np.array(probes))

@@ -42,7 +42,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Scope:
+class ListScope:
     """The part of the list that applies to a camera, until the next entry in it expires."""
 
     size: int
@@ -69,9 +69,9 @@ class Matcher:
     ) -> None:
         self.profile, self.roster, self.kind, self.far = profile, roster, kind, far
         self._product, self._now = product(roster.templates), now
-        self._scopes: dict[tuple[str, ...], Scope] = {}
+        self._scopes: dict[tuple[str, ...], ListScope] = {}
 
-    def scope(self, lists: tuple[str, ...] = ()) -> Scope:
+    def scope(self, lists: tuple[str, ...] = ()) -> ListScope:
         """The threshold, and what follows from it, for these lists or for all."""
         now, roster = self._now(), self.roster
         scope = self._scopes.get(lists)
@@ -81,7 +81,7 @@ class Matcher:
             threshold = self.profile.threshold(self.kind, self.far, size)
             widest = float(roster.lambda_[active].max(initial=0))
             until = roster.expires[active].min(initial=math.inf)
-            scope = self._scopes[lists] = Scope(size, threshold, active, widest, now, until)
+            scope = self._scopes[lists] = ListScope(size, threshold, active, widest, now, until)
         return scope
 
     def judge(

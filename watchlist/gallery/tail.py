@@ -14,7 +14,9 @@ _ANCHOR_PAIRS = 30
 # One group's own data count only to this depth, because the worst of many noisy tails is too high.
 _GROUP_ANCHOR_PAIRS = 150
 _LOWEST_LOG_RATE = -40.0
+# Rows of the table. Fewer interpolate more coarsely.
 _KNOTS = 100
+_ONE_SIDED_95 = 1.645
 MIN_PAIRS = 10 * _ANCHOR_PAIRS
 
 
@@ -80,4 +82,4 @@ class Tail:
 def _steepest_scale(ranked: Floats, times: int) -> float:
     """An upper 95% bound on the scale, from the rise over the last fall in rate by this factor."""
     rise, fall = ranked[_ANCHOR_PAIRS] - ranked[_ANCHOR_PAIRS * times - 1], np.log(times)
-    return float(rise / (fall - 1.645 / np.sqrt(_ANCHOR_PAIRS)))
+    return float(rise / (fall - _ONE_SIDED_95 / np.sqrt(_ANCHOR_PAIRS)))

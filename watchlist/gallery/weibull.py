@@ -6,6 +6,8 @@ from watchlist.arrays import Floats
 
 _MAX_STEPS = 60
 _MAX_SHAPE = 1e6
+# π/√6. The spread of ln x is this over κ, which gives a first guess.
+_LOG_SPREAD = 1.2825
 
 
 def fit_weibull(samples: Floats) -> tuple[Floats, Floats]:
@@ -18,7 +20,7 @@ def fit_weibull(samples: Floats) -> tuple[Floats, Floats]:
     top = logs.max(axis=1)
     logs -= top[:, None]  # Every x^κ is now at most 1, whatever κ is.
     mean, squares = logs.mean(axis=1), logs * logs
-    shape = 1.2825 / np.maximum(logs.std(axis=1), 1.2825 / _MAX_SHAPE)
+    shape = _LOG_SPREAD / np.maximum(logs.std(axis=1), _LOG_SPREAD / _MAX_SHAPE)
     tolerance = np.sqrt(np.finfo(logs.dtype).eps)
     for _ in range(_MAX_STEPS):
         powers = np.exp(shape[:, None] * logs)

@@ -42,7 +42,7 @@ class Probe:
     view: View
 
 
-class Evidence:
+class TrackSums:
     """One track's sums. Someone who crosses may take it over, or hide its face for a moment.
 
     A view unlike those before it is therefore summed apart from them, as another person.
@@ -68,21 +68,21 @@ class Evidence:
 
 
 class Fusion:
-    """One camera's evidence. Each track's goes when the track does."""
+    """One camera's sums. A track's go when the track does."""
 
     def __init__(self) -> None:
-        self._evidence = WeakKeyDictionary[Hashable, Evidence]()
+        self._sums = WeakKeyDictionary[Hashable, TrackSums]()
 
     def person(self, track: Hashable) -> Person | None:
         """Whom the track's last embedded view showed."""
-        return self._evidence[track].people[0] if track in self._evidence else None
+        return self._sums[track].people[0] if track in self._sums else None
 
     def add(self, views: Iterable[EmbeddedView], traits: Traits) -> list[Probe]:
         """Take the views that one frame made due, and return a probe for each person in them."""
         seen: dict[Person, list[View]] = defaultdict(list)
         for each in views:
-            evidence = self._evidence.setdefault(each.track, Evidence())
-            person = evidence.add(each.embedding, each.view.quality, each.glimpsed, traits)
+            sums = self._sums.setdefault(each.track, TrackSums())
+            person = sums.add(each.embedding, each.view.quality, each.glimpsed, traits)
             seen[person].append(each.view)
         return [
             Probe(person, person.vector, person.small, max(own, key=lambda view: view.quality))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from watchlist.arrays import Floats
 from watchlist.gallery.crowd import Crowd
-from watchlist.gallery.space import Space
+from watchlist.gallery.matcher import Matcher
 from watchlist.recognition.fusion import Person
 from watchlist.recognition.observe import Observation
 from watchlist.recognition.passages import Sighting
@@ -33,12 +33,13 @@ class Strangers:
 
     def update(
         self,
-        space: Space,
+        matcher: Matcher,
+        lists: tuple[str, ...],
         observation: Observation,
         people: Sequence[Person | None],
         sightings: Sequence[Sighting],
     ) -> None:
-        """Take what `Passages.update` takes."""
+        """Take one frame of a camera that watches for these lists."""
         now_s = observation.offset_s
         for sighting in sightings:
             visit = self._visits.setdefault(sighting.probe.person, _Visit(now_s))
@@ -49,5 +50,5 @@ class Strangers:
                 visit.seen_s = now_s
             elif observation.ended or now_s - visit.seen_s > _GONE_AFTER_S:
                 del self._visits[person]
-                if not visit.matched:
-                    self.crowd.add(space, visit.probes)
+                if not visit.matched and (best := matcher.judge(visit.probes[-1], lists=lists)):
+                    self.crowd.add(matcher.profile.space, visit.probes, best.rarity)

@@ -45,7 +45,7 @@ def decide(matcher: Matcher, observed: Sequence[tuple[Watcher, Observation]]) ->
             if next(may_pass[lists]):
                 match = matcher.judge(probe.vector, probe.small, lists, crowd=crowd)
             sightings.append(Sighting(probe, match))
-        watcher.strangers.update(matcher.profile.space, observation, people, sightings)
+        watcher.strangers.update(matcher, lists, observation, people, sightings)
         decisions.append(watcher.passages.update(observation, people, sightings, traits))
     return decisions
 

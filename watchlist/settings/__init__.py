@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from watchlist.settings.base import Positive, Section, TimeZone
-from watchlist.settings.cameras import Camera, Detection, FacePixels, Fps
+from watchlist.settings.cameras import CameraSettings, Detection, FacePixels, Fps
 from watchlist.settings.daemon import Delivery, MetricsSettings, ReviewSettings
 from watchlist.settings.store import Redis, Retention
 
@@ -24,7 +24,7 @@ class Settings(Section):
     timezone: TimeZone | None = None
     models: Path | None = None
     backend: BackendName = "auto"
-    cameras: tuple[Camera, ...] = ()
+    cameras: tuple[CameraSettings, ...] = ()
     detection: Detection = Field(default_factory=Detection)
     redis: Redis = Field(default_factory=Redis)
     metrics: MetricsSettings = Field(default_factory=MetricsSettings)

@@ -42,6 +42,8 @@ class Hours(Section):
 def _box(zone: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
     if zone[0] >= zone[2] or zone[1] >= zone[3]:
         raise ValueError("a zone is [left, top, right, bottom], and this one is empty")
+    if zone == (0, 0, 1, 1):
+        raise ValueError("this zone is the whole picture, so the camera would find nobody")
     return zone
 
 
@@ -71,7 +73,7 @@ Fps = Annotated[float, Field(ge=0)]
 FacePixels = Annotated[int, Field(ge=16)]
 
 
-class Camera(Section):
+class CameraSettings(Section):
     """One video source. `fps` and `min_face` default to the top-level settings."""
 
     name: Label

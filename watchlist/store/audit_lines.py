@@ -28,6 +28,8 @@ _ACTIONS = {
     "roll-back-profile": "Went back to an earlier profile",
     "discard-dead-letters": "Discarded dead letters",
     "run-start": "Started a daemon",
+    "run-reload": "Reloaded a daemon",
+    "trial": "Ran a walk test",
     "run-stop": "Stopped a daemon",
     "reembed": "Changed the face model",
     "camera-retire": "Retired a camera",

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from watchlist.errors import StoreError
 from watchlist.store.records import Record
 
 HOLD_S = 3600
@@ -87,6 +88,14 @@ class Clock:
         if reading.ahead < -_FAR_BACK_S and abs(stamp - reading.wall) < HOLD_S:
             return stamp - reading.ahead
         return stamp
+
+    def require_steady(self) -> None:
+        """Refuse to count an expiry from a clock that has just leapt far."""
+        if abs(ahead := self.read().ahead) > _FAR_BACK_S:
+            raise StoreError(
+                f"the clock has leapt by {ahead / 86400:+,.0f} days, so an expiry may be wrong; "
+                "mend the clock or, if it is right, run `watchlist purge --trust-clock`"
+            )
 
     def trust(self) -> None:
         """Believe the wall clock at once."""

@@ -30,7 +30,7 @@ def connect(config: Config, timeout_s: float) -> redis.Redis:
     if settings.password:
         options["password"] = settings.password.reveal()
     if settings.ca_file:
-        options["ssl_ca_certs"] = str(settings.ca_file)
+        options["ssl_ca_certs"] = str(settings.ca_file.expanduser())
     if not settings.sentinels:
         return redis.Redis.from_pool(redis.ConnectionPool(**options))
 

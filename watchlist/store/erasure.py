@@ -11,8 +11,7 @@ from watchlist.errors import EntryError
 from watchlist.store import alarms, entries, keys, outbox
 from watchlist.store.records import Entry
 from watchlist.store.removals import photo_mark
-from watchlist.store.scrub import mark
-from watchlist.store.scrub import scrub as scrub
+from watchlist.store.scrub import mark, scrub
 from watchlist.store.store import Store, Writes
 from watchlist.text import clean_label
 

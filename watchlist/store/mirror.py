@@ -1,11 +1,14 @@
 """An in-memory copy of the list and profile that follows the store."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from watchlist.gallery.profile import Profile
+from watchlist.arrays import Floats
+from watchlist.compute.backend import Product
+from watchlist.gallery.matcher import Matcher
+from watchlist.gallery.profile import Kind, Profile
 from watchlist.gallery.roster import Roster
 from watchlist.store import entries, keys
 from watchlist.store.profiles import active_profile, check_profile
@@ -32,6 +35,10 @@ class Mirror:
         self._refs: dict[str, str] = {}
         self._stale = False
         self._load(first=True)
+
+    def matcher(self, kind: Kind, far: float, product: Callable[[Floats], Product]) -> Matcher:
+        """Decides against the list as it is now."""
+        return Matcher(self.profile, self.roster, kind, far, product, self._store.now)
 
     def labels(self, entry_id: str) -> tuple[str, str | None, list[str]] | None:
         """An entry's name, ref and lists. None if it is not listed."""

@@ -37,6 +37,8 @@ _OPTIONS = {
 class PrivateConnection(redis.UnixDomainSocketConnection):  # type: ignore[misc]
     """Starts the server whenever it is not running. `path` is the server's folder."""
 
+    port = None  # redis-py reads it when connecting times out, though a unix socket has none.
+
     def __init__(self, idle_s: float, **options: Any) -> None:
         super().__init__(**options)
         self._idle_s = idle_s

@@ -10,6 +10,7 @@ from watchlist.gallery.roster import unpack_models
 from watchlist.store import entries, keys
 from watchlist.store.store import Store, announce
 
+# How far `profile rollback` can go back.
 _KEPT = 20
 
 

@@ -17,7 +17,7 @@ def interval(events: int, trials: int) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class Rate:
+class SiteRate:
     """Each share is None if no passage was counted."""
 
     passages: int

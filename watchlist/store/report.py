@@ -15,7 +15,7 @@ from watchlist.arrays import Ints
 from watchlist.store import daemons, entries, entry_index, footfall, upkeep
 from watchlist.store.alarms import ledger
 from watchlist.store.period import Period, midnight
-from watchlist.store.rate import Rate
+from watchlist.store.rate import SiteRate
 from watchlist.store.records import Entry
 from watchlist.store.store import Store
 from watchlist.text import iso
@@ -176,14 +176,14 @@ class Report:
         for row in self.entries():
             yield {"by": "entry"} | row
 
-    def _rate(self, times: Any, states: Ints, passages: Any) -> Rate:
+    def _rate(self, times: Any, states: Ints, passages: Any) -> SiteRate:
         tally = np.bincount(states[times >= self.rate_start], minlength=len(ledger.STATES))
         counts = _counts(tally)
         passages = passages[passages["time"] + footfall.QUARTER_S > self.rate_start]
         passed = int(passages["count"].sum())
         target = round(float(passages["far"] @ passages["count"]) / passed, 12) if passed else None
         undecided = counts["pending"] + counts["undecidable"]
-        return Rate(passed, counts["confirmed"], counts["rejected"], undecided, target)
+        return SiteRate(passed, counts["confirmed"], counts["rejected"], undecided, target)
 
     def _listed(self, read: Callable[[int, int], tuple[list[str], int]]) -> Rows:
         def page(start: int, count: int) -> list[Row]:

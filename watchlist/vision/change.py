@@ -27,6 +27,8 @@ _NEW_EXPOSURE_LEVELS = 3
 # A cell that moved this far is remembered anew even if the tone curve explains it, as it can
 # explain someone who leaves a plain wall. Their return would otherwise be no change.
 _NO_MERE_DRIFT_LEVELS = 20
+# A picture that has grown this many times brighter may show a face that was too dark to find.
+_BRIGHTER = 2
 _LEVELS = np.arange(256)
 
 
@@ -36,11 +38,16 @@ class Background:
     def __init__(self) -> None:
         self._known: Thumbnail = np.empty((0, 0), np.uint8)
         self._steady: Bools = np.empty((0, 0), bool)
+        self._darkest = 255.0
 
     def changed(self, thumbnail: Thumbnail) -> Bools:
-        """Which cells changed, as rows x columns. In a first picture of its size, all did."""
+        """Which cells changed, as rows x columns. All did in a first or a newly lit picture."""
         picture = _smoothed(thumbnail)
-        if picture.shape != self._known.shape:
+        level = cv2.mean(picture)[0]
+        self._darkest = min(self._darkest, level)
+        newly_lit = level > _BRIGHTER * self._darkest + _CHANGED_LEVELS
+        if newly_lit or picture.shape != self._known.shape:
+            self._darkest = level
             self._known, self._steady = picture, np.ones(picture.shape, bool)
             return np.ones((picture.shape[0] // CELL, picture.shape[1] // CELL), bool)
         difference = cv2.absdiff(picture, self._known)

@@ -18,6 +18,8 @@ _PREPROCESSING = 1
 
 # The softened copy has the detail of a face about 26 px wide, where most are missed.
 _SOFT_SIDE = 38
+# Half a pixel of the crop, in the copy's pixels. The shift averages neighbours, as a lens would.
+_HALF_PIXEL = 0.17
 # The sharpness at which a photo gets none of the copy, and all of it.
 _SOFT_TO_SHARP = (0.26, 0.36)
 # A soft photo counts a little less among its person's, and its length marks it for the report.
@@ -75,8 +77,7 @@ class Encoder:
         soft already gets no copy, and a length below 1.
         """
         side = self._embedder.side
-        # The half-pixel shift averages neighbours, as a lens would.
-        down = np.array([[_SOFT_SIDE / side, 0, 0.17], [0, _SOFT_SIDE / side, 0.17]])
+        down = np.array([[_SOFT_SIDE / side, 0, _HALF_PIXEL], [0, _SOFT_SIDE / side, _HALF_PIXEL]])
         up = np.linalg.inv(np.vstack([down, [0, 0, 1]]))[:2]
         count = len(embeddings)
         small = self.backend.warp(crops, np.array([down] * count), (_SOFT_SIDE + 1,) * 2)

@@ -43,6 +43,7 @@ def create_app(store: Store, config: Config, encoder: Encoder | None = None) -> 
     @app.before_request
     def provide() -> None:
         g.store, g.audit_index, g.encoder, g.user = store, audit_index, encoder, None
+        g.config = config
         if request.blueprint == people.pages.name:
             request.max_content_length = _UPLOAD_BYTES
 

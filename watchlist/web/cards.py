@@ -37,8 +37,8 @@ class Card:
 
     @property
     def best(self) -> Case:
-        """The strongest match that still has its picture."""
-        return max(self.cases, key=lambda case: (case.has_face, -case.alarm.rarity))
+        """The strongest match that still has its picture, among any that are yet to be decided."""
+        return max(self.waiting or self.cases, key=lambda case: (case.has_face, -case.alarm.rarity))
 
     @property
     def waiting(self) -> list[Case]:

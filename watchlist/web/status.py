@@ -39,7 +39,7 @@ def at_first() -> Status:
 
 def current(store: Store, reviewer: str) -> Status:
     """The state of the site, and of this reviewer's queue."""
-    cameras = daemons.cameras(store)
+    cameras = daemons.cameras(store, g.config.settings.live_cameras)
     level, text = _summary(store, cameras)
     rows = [(camera, _level(camera)) for camera in cameras]
     details = Markup(render_template("cameras.html", text=text, cameras=rows))
@@ -66,6 +66,8 @@ def _summary(store: Store, cameras: list[CameraStatus]) -> tuple[Level, str]:
         return "bad", "No camera is being watched"
     if entries.count(store) <= entries.ignored_count(store):
         return "warn", "Nobody is listed, so no alarm can be raised"
+    if empty := entries.empty_lists(store, g.config):
+        return "warn", f"Nobody is on a camera's list: {', '.join(empty)}"
     resting = sum(camera.state != "ok" for camera in cameras)
     if resting == len(cameras):
         return "idle", "Every camera is outside its hours"

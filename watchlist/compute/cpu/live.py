@@ -31,7 +31,7 @@ _Arrival = tuple[float, av.VideoFrame]
 def frames(feed: Feed, demand: Demand) -> Iterator[tuple[float, float, int, av.VideoFrame]]:
     """Each frame, after its `Frame.offset_s`, `Frame.captured` and `Frame.skipped`."""
     feed.decoder.thread_count = 1
-    offsets, backlog, gate = LiveOffsets(feed.period_s), Backlog(), Gate(feed, demand)
+    offsets, backlog, gate = LiveOffsets(feed.period_s), Backlog(), PacketHold(feed, demand)
     connected, skipped = time.monotonic(), 0
 
     def arrivals() -> Iterator[_Arrival]:
@@ -57,7 +57,7 @@ def frames(feed: Feed, demand: Demand) -> Iterator[tuple[float, float, int, av.V
         skipped = 0
 
 
-class Gate:
+class PacketHold:
     """While `demand` rests, holds the packets since a key frame in place of decoding them."""
 
     def __init__(self, feed: Feed, demand: Demand) -> None:

@@ -1,8 +1,7 @@
 """The protocol's results as tables, and the words that they use."""
 
-from dataclasses import dataclass
-
 from watchlist.eval.lfw.evaluate import FARS, Row
+from watchlist.eval.page import Table
 from watchlist.text import counted, percent
 
 _RATES = [f"{far * 100:g}%" for far in FARS]
@@ -20,23 +19,13 @@ METHODS = {
     "lda": "Cosine similarity after linear discriminant analysis, fitted to the training photos.",
     "evm": "The Extreme Value Machine. For each template it fits a Weibull distribution to the τ "
     "smallest distances to other people's training photos, each multiplied by α.",
-    "daemon": "The rule that the watchlist daemon itself uses.",
+    "daemon": "The daemon's score, before it lowers that of a probe that resembles many entries.",
 }
 TEMPLATES = {
     "avg": "A person's gallery photos are averaged into one template.",
     "max": "Each gallery photo is a template, and a person gets their best one's score.",
 }
 _PROBE_SETS = {"O1": "S and K", "O2": "S and U", "O3": "S, K and U"}
-
-
-@dataclass(frozen=True)
-class Table:
-    """For the terminal and the page alike."""
-
-    title: str
-    note: str
-    headings: list[str]
-    rows: list[list[object]]
 
 
 def photo_sets(report: Row) -> dict[str, str]:

@@ -32,8 +32,9 @@ end
 """
 
 _IMPROVE = """
-local pending, faces, improved = unpack(KEYS)
+local pending, faces, improved, reviews = unpack(KEYS)
 local id, json, face = unpack(ARGV)
+if redis.call('HEXISTS', reviews, id) == 1 then return 0 end
 if not redis.call('ZSCORE', pending, id) or redis.call('HEXISTS', faces, id) == 0 then return 0 end
 redis.call('HSET', faces, id, face)
 redis.call('HSET', improved, id, json)
@@ -82,10 +83,10 @@ def _add(redis: Redis, retention: Retention, alarm: Alarm, face: bytes, restored
 def improve(store: Store, alarm: Alarm, face: bytes) -> bool:
     """Give a stored alarm a better score, box and picture. Nothing is delivered again.
 
-    False if the alarm is not stored or not pending: a decision keeps the picture that it judged.
+    False if the alarm is not stored, or has a vote: a reviewer keeps the picture that they judged.
     """
-    stored_keys = [keys.PENDING, keys.faces(alarm.entry), IMPROVED]
-    return bool(store.redis.eval(_IMPROVE, 3, *stored_keys, alarm.id, alarm.dump(), face))
+    stored_keys = [keys.PENDING, keys.faces(alarm.entry), IMPROVED, keys.REVIEWS]
+    return bool(store.redis.eval(_IMPROVE, 4, *stored_keys, alarm.id, alarm.dump(), face))
 
 
 def drain_spool(store: Store) -> Iterator[Alarm]:

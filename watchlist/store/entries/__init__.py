@@ -1,6 +1,7 @@
 """The list's entries."""
 
 from watchlist.store.entries.finding import (
+    empty_lists,
     find,
     ids_on,
     known_lists,
@@ -49,6 +50,7 @@ __all__ = [
     "count",
     "drop",
     "edit",
+    "empty_lists",
     "encoder",
     "find",
     "get",

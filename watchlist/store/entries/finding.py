@@ -77,6 +77,11 @@ def watched_lists(config: Config) -> set[str]:
     return {folded(name) for camera in config.settings.cameras for name in camera.lists}
 
 
+def empty_lists(store: Store, config: Config) -> list[str]:
+    """The lists that configured cameras name and nobody is on, perhaps through a typing mistake."""
+    return sorted(watched_lists(config).difference(list_names(store)))
+
+
 def known_lists(store: Store, asked: Iterable[str], also: Collection[str] = ()) -> list[str]:
     """The lists' names as they are stored. One that nobody is on is refused, unless in `also`."""
     known = sorted({DEFAULT_LIST, *list_names(store), *also})

@@ -91,6 +91,8 @@ def revise(store: Store, pipe: Redis, old: Entry, changes: Mapping[str, Any]) ->
     """
     if not (fields := sorted(key for key in changes if changes[key] != getattr(old, key))):
         return {}
+    if "expires" in fields:
+        store.clock.require_steady()
     check_ref(store, new := replace(old, **changes))
     put(pipe, new, old)
     facts: dict[str, Any] = {key: changes[key] for key in ("expires", "ignore") if key in fields}

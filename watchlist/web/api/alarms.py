@@ -72,4 +72,8 @@ def decide_alarm(path: models.AlarmPath, body: models.Decision) -> Json:
 @route(api, "get", "/cameras", Scope.READ_CAMERAS, {200: models.Cameras})
 def list_cameras() -> Json:
     """Each camera's state, also when its daemon is gone"""
-    return {"cameras": [camera.public() for camera in daemons.cameras(g.store)]}
+    return {
+        "cameras": [
+            camera.public() for camera in daemons.cameras(g.store, g.config.settings.live_cameras)
+        ]
+    }

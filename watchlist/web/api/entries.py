@@ -79,8 +79,7 @@ def edit_entry(path: models.EntryPath, body: models.EntryChanges) -> Json:
 @route(api, "delete", _ENTRY, _WRITE, {204: None})
 def erase_entry(path: models.EntryPath, query: models.Erasure) -> tuple[str, int]:
     """Erase a person: name, photos, template and alarm images"""
-    reason = None if query.reason is None else label("reason", query.reason)
-    erasure.remove(g.store, entries.get(g.store, path.key).id, g.author, reason)
+    erasure.remove(g.store, entries.get(g.store, path.key).id, g.author, query.reason)
     return "", 204
 
 

@@ -15,13 +15,14 @@ from watchlist.gallery.space import Space
 _MOST_CENTRES = 256
 # Leaves most clusters above the least size, so that few are dropped.
 _PEOPLE_A_CENTRE = 2 * MIN_GROUP
+# Rounds of k-means.
 _STEPS = 15
 # More folds judge each person by centres more like the final ones, and take longer.
 _FOLDS = 10
 
 
 @dataclass(frozen=True)
-class Crowd:
+class Clusters:
     """A space with κ and λ of 1, and what its centres are the sums of."""
 
     space: Space

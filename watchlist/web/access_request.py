@@ -39,7 +39,7 @@ def access_page(dossier: Dossier, retention: Retention) -> str:
     page.paragraph(
         f"This is how things stood on {local(time.time())}. Times are the site's local time. The "
         "site's cameras compare passing faces with a list of people. A close likeness raises an "
-        "alarm, which a person then checks. Nothing is kept of a face that raises no alarm."
+        "alarm, which a person then checks. Nothing is stored of a face that raises no alarm."
     )
     if dossier.entry:
         _listed(page, dossier.entry)
