@@ -47,7 +47,7 @@ def scoring(matcher, margin, toward=None):
     """An embedding that scores this far above the threshold for the first entry."""
     away = vectors(1, 50)[0] if toward is None else toward
     own = matcher.roster.templates[0] + PROFILE.space.mean
-    blends = unit(own + np.linspace(0, 4, 800, dtype=np.float32)[:, None] * away)
+    blends = unit(own + np.linspace(0, 12, 2400, dtype=np.float32)[:, None] * away)
     scores = PROFILE.space.scores(blends, own[None])[:, 0]
     return blends[np.abs(scores - matcher.scope().threshold - margin).argmin()]
 
