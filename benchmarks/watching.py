@@ -151,7 +151,10 @@ def site(bench):
     home.configure(cameras=cameras)
     daemon = home.start()
     time.sleep(max(cycle_starts - time.monotonic(), 0))
-    row("cameras that were ok when the first people came", f"{daemon.state_is('ok'):.0f}")
+    # The looped main streams are rightly called frozen, which changes neither cost nor alarms.
+    unready = daemon.state_is("connecting") + daemon.state_is("down")
+    row("cameras not connected when the first people came", f"{unready:.0f}")
+    frames = {fate: daemon.metric("frames_total", fate=fate) for fate in ("analysed", "dropped")}
     clock, cycle_s = cpu_of(daemon), _PIECES_A_CYCLE * footage.PIECE_S
     before = clock()
     time.sleep(cycle_s)
@@ -167,8 +170,8 @@ def site(bench):
         within = daemon.metric("alarm_latency_seconds_bucket", le=bound)
         row(f"stored within {bound} s of the deciding frame", f"{within:.0f} of {stored:.0f}")
     row("sub-streams given up", daemon.log().count("decoded in full"))
-    row("frames dropped", f"{daemon.metric('frames_total', fate='dropped'):.0f}")
-    row("frames analysed", f"{daemon.metric('frames_total', fate='analysed'):.0f}")
+    for fate, earlier in frames.items():
+        row(f"frames {fate}", f"{daemon.metric('frames_total', fate=fate) - earlier:.0f}")
     row("the daemon's CPU", f"{spent / cycle_s:.0%} of a core")
     row("the daemon's peak memory", f"{peak_mb(daemon)} MB")
 
