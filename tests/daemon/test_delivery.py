@@ -196,6 +196,15 @@ def test_an_alarm_whose_lists_were_erased_is_a_dead_letter_that_outlives_the_ent
     assert outbox.dead_letters(store) == []
 
 
+def test_a_dead_letter_goes_with_its_alarm(store, hook, jo):
+    desk, _ = hook(lists=["guests"]), raised(store, jo, age_s=400 * 86400)
+    erasure.remove(store, jo.id, "ann")
+    desk.drain()
+    assert outbox.dead_letter_count(store) == 1
+    erasure.purge(store)
+    assert outbox.dead_letter_count(store) == 0
+
+
 def test_events_are_kept_until_every_receiver_has_them_and_no_longer(store, hook):
     camera_is(store, "down", "before any receiver")
     assert not store.redis.exists(outbox.EVENTS)

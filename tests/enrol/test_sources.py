@@ -217,3 +217,17 @@ def test_a_ban_length_in_other_words_is_not_passed_over(read, title, cell):
 def test_lists_on_two_lines_of_one_cell_are_two_lists(read):
     (listing,) = read('name,photo,reason,lists\nAnn Lee,a.jpg,x,"Bar\nYard"').listings
     assert listing.details["lists"] == ["bar", "yard"]
+
+
+def test_a_cell_merged_over_two_people_belongs_to_both(tmp_path):
+    book = Workbook()
+    for row in (
+        ["Name", "Photo", "Reason", "Until"],
+        ["Ann Lee", "a", "x", "never"],
+        ["Bo Li", "b", "y"],
+    ):
+        book.active.append(row)
+    book.active.merge_cells("D2:D3")
+    book.save(file := tmp_path / "list.xlsx")
+    first, second = (each.request() for each in from_register(file, Options()).listings)
+    assert first.expires == second.expires == parse_expiry("never")

@@ -109,8 +109,15 @@ def test_a_look_alikes_false_alarm_does_not_hide_the_listed_person_who_follows()
         [(0, Face("a")), (1, Face("a", rarity=1e-8, cosine=0.4))],
         [(0, Face("a", small=True)), (4, Face("b", rarity=1e-8, cosine=0.4))],
         [(0, Face("a")), (1, Face("a", rarity=1e-7)), (4, Face("b", rarity=1e-8, cosine=0.4))],
+        [(0, Face("a", rarity=8e-6)), (2, Face("b", rarity=1e-11, cosine=0.4))],
     ],
-    ids=["the same face", "the same track", "too small to tell apart", "no better than their best"],
+    ids=[
+        "the same face",
+        "the same track",
+        "too small to tell apart",
+        "no better than their best",
+        "sure already",
+    ],
 )
 def test_a_better_view_of_the_same_person_is_no_second_alarm(sightings):
     assert alarm_times(*sightings) == [0]

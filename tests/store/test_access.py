@@ -41,6 +41,11 @@ def test_the_answer_holds_all_of_theirs_and_nobody_elses(site, ann, tmp_path):
     assert actions == ["add", "review", "review", "export"]
 
 
+def test_an_image_that_nobody_has_confirmed_is_withheld(site, store, ann, tmp_path):
+    alarms.record(store, alarm(ann), b"perhaps a passer-by")
+    assert b"perhaps a passer-by" not in answer(site, "C-77", tmp_path / "ann.zip").values()
+
+
 def test_an_erased_person_is_found_by_id_or_ref(site, store, ann, tmp_path):
     erasure.remove(store, ann.id, "bo", "ANN <b>ode (C-77) won; Ode's annual appeal")
     assert not any(word in site.stored_bytes() for word in (b"C-77", b"Ode", b"ANN"))

@@ -142,3 +142,11 @@ def test_a_daemon_alarms_but_is_not_ready_until_the_restore(parts, listed, clip,
     case = alarms.find(listed.store(), raised["id"])
     assert (case.entry.name, case.review.state) == ("Grace", "pending")
     listed("audit", "verify")
+
+
+def test_a_store_that_has_lost_data_gives_no_backup_and_takes_no_newcomer(site, grace, tmp_path):
+    enlist(site.store(), vectors(1))
+    Files(site).lose("flushed")
+    assert "nothing was exported" in site("export", tmp_path / "empty.zip", status=1).stderr
+    assert "nobody can be added" in site("add", "G", grace, "--reason", "x", status=1).stderr
+    assert not (tmp_path / "empty.zip").exists()

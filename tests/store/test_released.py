@@ -134,3 +134,8 @@ def test_the_releases_cache_of_face_vectors_is_erased(site, store):
 def test_the_list_is_refitted_in_the_store_and_not_at_every_start(opened):
     space = profiles.active_profile(opened).space
     assert {model[:16].decode() for model in opened.redis.hvals(keys.MODELS)} == {space.id}
+
+
+def test_footage_on_the_old_shipped_profile_does_not_go_without_a_word(site):
+    said = site("profile", "activate", RELEASED / "footage-profile.npz").stderr
+    assert "run `watchlist calibrate --footage` again" in said

@@ -19,7 +19,7 @@ _SIDE_PX = 960
 # Looks closer together would show the same face in the same pose.
 _LOOK_EVERY_S = 0.4
 # A look costs four searches. So many may be spent in a row, and one is regained in this time.
-_LOOKS_IN_HAND, _LOOK_REGAINED_S = 20, 60
+_LOOKS_IN_HAND, _LOOK_REGAINED_S = 20, 30
 # A look needs some 25 MB, which each thread that has taken one keeps. So one thread takes all.
 _LOOKER = ThreadPoolExecutor(1, "orientation")
 

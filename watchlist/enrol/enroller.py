@@ -111,6 +111,7 @@ class Enroller:
 
     def create(self, request: Request, photos: list[StoredPhoto]) -> Entry:
         """Store a new entry whose photos have been checked."""
+        self._store.require_whole("nobody can be added")
         entry = Entry(
             id=new_id(),
             name=request.name,

@@ -117,7 +117,23 @@ def _sheets(file: Path, wanted: str | None) -> Iterator[tuple[str, Rows]]:
                 rows = _cells(sheet)
                 if any(cell.data_type == "f" for row in rows.values() for cell in row):
                     rows = _results(file, rows, _cells(results()[sheet.title]))
-                yield sheet.title, _filled((line, list(map(_text, rows[line]))) for line in rows)
+                texts = _filled((line, list(map(_text, rows[line]))) for line in rows)
+                yield sheet.title, _unmerged(sheet, texts)
+
+
+def _unmerged(sheet: Any, rows: Rows) -> Rows:
+    """A cell that is merged over several rows belongs to each, and is stored only in the first."""
+    from openpyxl.utils import coordinate_to_tuple
+
+    with sheet._get_source() as source:  # A sheet that is read row by row does not list them.
+        merges = re.findall(rb"mergeCell ref=\"([A-Z]+\d+):[A-Z]+(\d+)", source.read())
+    for first, bottom in merges:
+        top, column = coordinate_to_tuple(first.decode())
+        if shown := "".join(rows.get(top, [])[column - 1 : column]):
+            for line in rows.keys() & range(top + 1, int(bottom) + 1):
+                rows[line] += [""] * (column - len(rows[line]))
+                rows[line][column - 1] = shown
+    return rows
 
 
 def _cells(sheet: Any) -> dict[int, Any]:

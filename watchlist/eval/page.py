@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from watchlist.errors import DataError
 from watchlist.files import replacing
 
 if TYPE_CHECKING:
@@ -82,6 +83,10 @@ class Page:
         return _TEMPLATES.get_template("page.html").render(title=self._title, parts=self._parts)
 
     def save(self, path: Path) -> None:
-        """Write the file."""
+        """Write the file. A forgotten argument must not put it in the place of a recording."""
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(1) not in (b"", b"<"):
+                    raise DataError(f"{path} exists and is no HTML file, so it was not replaced")
         with replacing(path) as draft:
             draft.write_text(self.render(), "utf-8", "backslashreplace")

@@ -7,6 +7,10 @@ import numpy as np
 from watchlist.arrays import Floats, unit
 from watchlist.gallery import evm
 
+FOOTAGE_DROPPED = (
+    "warning: a profile made from footage on the first release's shipped profile gives way to the "
+    "new shipped one; run `watchlist calibrate --footage` again"
+)
 _SHIPPED = ("sface-", "4,139 people of LFW")
 # What that release used for every embedder.
 _TRAITS = {

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import logging
 import zipfile
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
@@ -17,6 +18,8 @@ from watchlist.gallery import format1
 from watchlist.gallery.space import Space
 from watchlist.gallery.tail import Tail
 from watchlist.gallery.traits import Traits
+
+log = logging.getLogger(__name__)
 
 Kind = Literal["stills", "passages"]
 
@@ -130,6 +133,8 @@ class Profile:
                 raise DataError("the profile is from a newer watchlist; upgrade to use it")
             if header["format"] == 1:
                 if format1.is_from_shipped(header):
+                    if header["site_shift"]:
+                        log.warning(format1.FOOTAGE_DROPPED)
                     return Profile.shipped(header["encoder"])
                 header, arrays = format1.converted(header, arrays)
             return _read(header, arrays)

@@ -15,6 +15,8 @@ from watchlist.recognition.posters import Place, Posters, has_moved, shift
 # A second face must fit an entry this many times more rarely to raise its own alarm. Less alarms
 # twice for one person; more lets a look-alike hide them.
 _MUCH_RARER = 100
+# An alarm as rare as this is hardly ever a look-alike's, so a closer view is no news.
+_NO_LOOK_ALIKE = 1e-5
 # One face in two places is two passages, once both have been in view, or the first has hung
 # still, for this long. Less alarms again whenever a track jumps to a neighbour.
 _TWO_PLACES_S = 1.0
@@ -90,7 +92,7 @@ class _Passage:
 
     def was_a_look_alike(self, probe: Probe, match: Match, traits: Traits) -> bool:
         """Whether this is someone else, who fits far better. A false alarm must not hide them."""
-        far_better = match.rarity * _MUCH_RARER < self.best.match.rarity
+        far_better = self.best.match.rarity > max(match.rarity * _MUCH_RARER, _NO_LOOK_ALIKE)
         return far_better and not self.resembles(probe, traits)
 
 

@@ -18,7 +18,7 @@ class Dossier:
     entry: Entry | None
     photos: list[StoredPhoto]
     alarms: list[tuple[Case, bytes | None]]
-    """Oldest first, each with its image. A rejected alarm's shows someone else, and is withheld."""
+    """Oldest first, each with its image if it was confirmed. Any other may show someone else."""
     records: list[audit.AuditRecord]
 
 
@@ -44,7 +44,7 @@ def dossier(store: Store, text: str) -> Dossier:
         entry,
         entries.photos(store, entry) if entry else [],
         [
-            (case, None if case.review.state == "rejected" else face)
+            (case, face if case.review.state == "confirmed" else None)
             for case, face in zip(cases, faces, strict=True)
         ],
         audit.about(store, ids),

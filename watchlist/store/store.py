@@ -96,6 +96,11 @@ class Store:
             )
         return None
 
+    def require_whole(self, refused: str) -> None:
+        """Refuse what would spoil a later restore, for as long as a loss is unanswered."""
+        if loss := self.loss():
+            raise StoreError(f"{refused}, because {loss}")
+
     def commit(self, author: str, action: str, change: Change) -> bool:
         """Make a change and its audit record together, or neither. True if there was one.
 

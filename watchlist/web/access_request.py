@@ -97,7 +97,7 @@ def _alarms(page: Page, dossier: Dossier) -> None:
     page.section(
         "Alarms",
         f"The record has {counted(len(dossier.alarms), 'alarm')} about you. An alarm is a "
-        "likeness, and can be wrong. Pictures judged to show someone else are left out.",
+        "likeness, and can be wrong. Only pictures judged to show you are included.",
     )
     rows = (
         (

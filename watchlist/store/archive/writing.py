@@ -59,6 +59,7 @@ def _writing(path: Path) -> Iterator[_Writer]:
 
 def export(store: Store, path: Path, author: str) -> None:
     """Write everything to a new file."""
+    store.require_whole("nothing was exported")
     store.commit(author, "export", lambda _: {})
     with _writing(path) as out:
         out.rows("manifest", [Manifest(layout.FORMAT, entries.encoder(store), True, store.rules())])
@@ -79,6 +80,7 @@ def export(store: Store, path: Path, author: str) -> None:
 
 def export_person(store: Store, path: Path, author: str, dossier: Dossier, page: str) -> None:
     """Write all that is held about one person to a new file, with a page that explains it."""
+    store.require_whole("nothing was exported")
     first, *others = dossier.ids
     about = {"entries": dossier.ids} if others else {"entry": first}
     store.commit(author, "export", lambda _: about)
