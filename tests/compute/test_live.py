@@ -27,7 +27,7 @@ def encoded(key_frames_s, seconds=40):
 def play(packets, moves=lambda now: False, vouches=lambda now: True):
     """Each frame that is decoded, by its time, and the most bytes that were held."""
     demand, frames, most = Demand(), {}, 0
-    gate = live.Gate(Feed(av.CodecContext.create("h264", "r"), iter(())), demand)
+    gate = live.PacketHold(Feed(av.CodecContext.create("h264", "r"), iter(())), demand)
     for number, packet in enumerate(packets):
         now = number / FPS
         if vouches(now):

@@ -16,7 +16,7 @@ def test_a_late_reader_gets_whole_lines_in_order_and_the_rest_are_counted(blocki
     reader, writer = os.pipe()
     os.set_blocking(writer, blocking)
     metrics, lines = Metrics(), [f"{number:03} {'é' * 5000}" for number in range(200)]
-    outlet = console.Outlet(writer, "stdout", metrics)
+    outlet = console.Printer(writer, "stdout", metrics)
     for line in lines:
         outlet.print(line)
     dropped = metrics.registry.get_sample_value(

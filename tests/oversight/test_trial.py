@@ -90,7 +90,7 @@ def test_a_miss_exits_1_unless_a_smaller_share_is_enough(walkers, clip, tmp_path
     ("camera", "cause"),
     [
         ({"lists": ["yard"]}, "other-list"),
-        ({"ignore_zones": [[0, 0, 1, 1]]}, "filtered"),
+        ({"ignore_zones": [[0, 0, 1, 0.99]]}, "filtered"),
         ({"min_face": 300}, "filtered"),
         ({"rotate": 180}, "rotated"),
     ],
