@@ -1,3 +1,4 @@
+import compileall
 import os
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support import models
-from tests.support.parts import Parts, Receiver
+from tests.support.parts import ROOT, Parts, Receiver
 from tests.support.site import Site
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.eval.portraits import film_walk, portrait
@@ -19,6 +20,8 @@ settings.load_profile("quick")
 def pytest_sessionstart(session):
     if not hasattr(session.config, "workerinput"):
         models.fetch()
+        # As installing does. Otherwise every command may compile the package again.
+        compileall.compile_dir(ROOT / "watchlist", quiet=1)
 
 
 @pytest.fixture(scope="session")

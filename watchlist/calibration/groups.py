@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 from watchlist.errors import DataError
 from watchlist.text import folded
@@ -35,7 +36,7 @@ def read_groups(path: Path, names: Sequence[str]) -> Groups:
         if who not in known:
             continue
         if group:
-            group = spelling.setdefault(folded(group), " ".join(group.split()))
+            group = spelling.setdefault(folded(group), normalize("NFC", " ".join(group.split())))
             if groups.group.setdefault(who, group) != group:
                 raise DataError(f"{path}, line {line}: {who} is in two groups")
         groups.repeats.extend((who, other) for other in map(key, same_as) if other in known)
