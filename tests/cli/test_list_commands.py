@@ -68,6 +68,7 @@ def test_import_reports_bad_photos_keeps_the_rest_and_can_be_repeated(
     assert site.names() == ["Grace Hopper", "Айлин"]
 
 
+@pytest.mark.parts
 def test_an_import_killed_half_way_finishes_when_repeated(site, store, data, tmp_path):
     people = [p for p in sorted((data / "lfw-sample").iterdir()) if p.is_dir()][:150]
     (tmp_path / "list.csv").write_text("name;photo\n" + "".join(f"{p.name};{p}\n" for p in people))

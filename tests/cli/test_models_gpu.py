@@ -69,6 +69,7 @@ def test_bad_names_and_files_get_one_line_and_change_nothing(own_site, tmp_path)
     assert ready == ["yunet", "sface", "mobilefacenet"]
 
 
+@pytest.mark.parts
 def test_an_empty_list_keeps_its_choice_and_notices_new_weights(own_site, grace, tmp_path):
     site = own_site()
     site("models", "import", "custom", saved(residual_embedder(), tmp_path))

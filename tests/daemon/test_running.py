@@ -151,6 +151,7 @@ def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(listed, 
     assert "A test" not in shown
 
 
+@pytest.mark.parts
 def test_a_refused_alarm_is_a_dead_letter_until_it_is_retried(site, grace, clip, receiver):
     site.add("Grace", grace)
     site.configure(delivery={"webhooks": [{"name": "desk", "url": receiver.url, "secret": "k"}]})

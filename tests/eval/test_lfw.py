@@ -54,6 +54,7 @@ def test_the_download_is_checked_and_unpacked(lfw, tmp_path, monkeypatch):
     assert Dataset.read(protocol.fetch_lfw(tmp_path / "cache")).names == sorted(PEOPLE)
 
 
+@pytest.mark.parts
 def test_the_protocol_on_a_slice_of_lfw(site, data, tmp_path):
     folder = shutil.copytree(data / "lfw-sample", tmp_path / "lfw", copy_function=shutil.copyfile)
     Image.new("RGB", (250, 250)).save(sorted(folder.glob("*/*_0004.jpg"))[0])

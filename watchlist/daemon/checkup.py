@@ -127,7 +127,8 @@ class Checkup:
             return "warning", "the picture does not change at all, and may be frozen"
         if not self._widest:
             return "warning", "no face was seen, so walk past and try again"
-        width = np.median(list(self._widest.values()))
+        # The upper quartile, since a broken track leaves pieces that never came close.
+        width = np.quantile(list(self._widest.values()), 0.75)
         if width < GOOD_FACE_PX:
             advice = f"move it closer or zoom in, toward {GOOD_FACE_PX} px"
             return "warning", f"faces reach only {width:.0f} px, so {advice}"
