@@ -1,24 +1,8 @@
-"""What awkward cameras cost and lose: python -m benchmarks.cameras [SECTION...]"""
+"""What awkward cameras lose: python -m benchmarks.cameras [SECTION...]"""
 
 from benchmarks import footage
 from benchmarks.common import main, row
-from benchmarks.watching import bare_decoder, cpu_of, publish, side_by_side
 from tests.support import chokepoint
-from tests.support.site import until
-
-# Four of the resting main stream's spot checks.
-_MEASURED_S = 32
-
-
-def sub_stream(bench):
-    """An empty 2560x1440 RTSP camera with `motion_url`, beside decoding its main stream."""
-    server, site = bench.parts.rtsp_server(), bench.crowd_site()
-    _, camera = publish(bench, server, "hall", [footage.piece(bench, "empty")] * 60)
-    site.configure(cameras=[camera])
-    daemon = site.start()
-    until(lambda: daemon.state_is("ok"))
-    clocks = {"decoding alone": bare_decoder(bench, camera["url"]), "daemon": cpu_of(daemon)}
-    side_by_side(clocks, _MEASURED_S)
 
 
 def pictures(bench):
@@ -43,4 +27,4 @@ def pictures(bench):
 
 
 if __name__ == "__main__":
-    main(sub_stream, pictures)
+    main(pictures)

@@ -154,7 +154,7 @@ def test_an_easier_camera_does_not_lower_what_a_harder_one_raised():
 
 def test_small_faces_get_an_allowance_and_still_meet_the_target():
     sample = made_up(population())
-    small = sample.views.owner % 2 == 1
+    small = sample.views.owner % 16 >= 4
     # What blur does: it adds a direction that no photo has, so strangers score lower.
     blurred = unit(
         sample.views.embeddings + small[:, None] * unit(np.resize(np.float32([1, -1]), 128))
@@ -162,6 +162,9 @@ def test_small_faces_get_an_allowance_and_still_meet_the_target():
     sample = replace(sample, views=replace(sample.views, glimpsed=small, embeddings=blurred))
     profile = fit_profile(sample, ~HELD)
     assert profile.small_allowance > 0.5
-    rates = measure(profile, sample, HELD, sizes=[1])
-    (times,) = times_target(rates, group="narrow", kind="passages", target=0.01)
-    assert 0.5 < 5 * times < 1.3
+    fitted, unseen = (
+        5 * times_target(rates, group="narrow", kind="passages", target=0.01)[0]
+        for rates in (measure(profile, sample, people, sizes=[1]) for people in (~HELD, HELD))
+    )
+    assert 0.5 < fitted < 1
+    assert unseen < 1

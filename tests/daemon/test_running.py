@@ -6,6 +6,8 @@ import os
 import signal
 import socket
 
+import pytest
+
 from tests.support.parts import Receiver, free_port
 from tests.support.site import until
 from watchlist.store import alarms, outbox

@@ -11,6 +11,7 @@ from watchlist.arrays import unit
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.daemon.follower import Follower
 from watchlist.daemon.metrics import Metrics
+from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
 from watchlist.recognition.observe import EmbeddedView, Observation
 from watchlist.recognition.passages import Passages
@@ -180,3 +181,12 @@ def test_a_small_faces_rarity_meets_the_target_at_its_own_threshold():
     matcher = fakes.matcher(LISTED)
     match = matcher.judge(scoring(matcher, -PROFILE.small_allowance), small=True)
     assert match.rarity == pytest.approx(matcher.far, rel=0.1)
+
+
+def test_the_cameras_correction_is_capped():
+    crowd, matcher = Crowd(), fakes.matcher(LISTED)
+    for _ in range(50):
+        crowd.add(PROFILE.space, [LISTED[0]], rarity=1)
+    rare, common = (PROFILE.score_at("passages", rate) for rate in (1e-4, 1e-2))
+    lift = crowd.lift(PROFILE, matcher.roster.templates[0], matcher.roster.lambda_[0])
+    assert lift == pytest.approx(rare - common)
