@@ -200,6 +200,7 @@ def test_another_encoder_is_refused_with_the_command_that_mends_it(store):
 
 
 def test_a_mirror_refuses_an_entry_of_another_encoder(store):
+    enlist(store, vectors(1, 1))
     following = mirror(store)
     enlist(store, vectors(1))
     store.redis.set(keys.ENCODER, "other-123")
