@@ -53,6 +53,7 @@ def test_boxes_are_in_the_files_own_pixels_and_a_bad_photo_stops_no_other(site, 
     assert large["box"] == pytest.approx([10 * side for side in small["box"]], abs=150)
 
 
+@pytest.mark.parts
 def test_import_reports_bad_photos_keeps_the_rest_and_can_be_repeated(
     site, grace, eileen, tmp_path
 ):
@@ -87,6 +88,7 @@ def test_what_has_expired_is_never_shown_and_the_next_change_erases_it(site, sto
     assert b"Zebedee" not in site.stored_bytes()
 
 
+@pytest.mark.parts
 def test_names_stay_text_in_the_terminal_and_in_spreadsheets(site, store):
     (entry,) = enlist(store, vectors(1), [NASTY])
     alarms.record(store, made := alarm(entry, camera="\x1b[2Jdoor"), b"jpeg")

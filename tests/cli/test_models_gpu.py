@@ -42,6 +42,7 @@ def status(site):
 
 @no_driver
 @pytest.mark.parametrize("name", ["torch", "tensorrt"])
+@pytest.mark.parts
 def test_a_gpu_back_end_never_falls_back(name, new_site, clip):
     site = new_site(backend=name)
     cause = f"the {name} back end cannot run: there is no NVIDIA driver"
@@ -59,6 +60,7 @@ def test_auto_takes_the_cpu_without_importing_torch(site):
     assert "torch" not in imported
 
 
+@pytest.mark.parts
 def test_bad_names_and_files_get_one_line_and_change_nothing(own_site, tmp_path):
     site, wrong_size = own_site(), saved(residual_embedder(side=64), tmp_path)
     assert "choose from sface" in site.refuses("models", "switch", "yunet")

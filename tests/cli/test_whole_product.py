@@ -47,6 +47,7 @@ def test_the_demo_stays_up_with_her_alarm_on_the_page_until_it_is_stopped(site, 
     assert list(scratch.iterdir()) == []
 
 
+@pytest.mark.parts
 def test_python_opens_no_connection_but_to_the_private_server(site, grace, clip, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(SPY)
     (tmp_path / "user").mkdir()

@@ -62,6 +62,7 @@ def test_strangers_raise_nothing_and_leave_nothing(site, store, clip, listed):
     assert [r["action"] for r in site.json("audit", "list")][1:] == ["run-start", "run-stop"]
 
 
+@pytest.mark.parts
 def test_a_corrupt_file_fails_the_run_and_spoils_no_other(site, grace, clip, tmp_path):
     site.add("Grace", grace)
     (tmp_path / "bad.mp4").write_text("no video")
@@ -71,6 +72,7 @@ def test_a_corrupt_file_fails_the_run_and_spoils_no_other(site, grace, clip, tmp
     assert "Grace" not in done.stderr
 
 
+@pytest.mark.parts
 def test_someone_who_enters_a_still_scene_and_stands_there_raises_one_alarm(
     site, grace, clip, tmp_path
 ):

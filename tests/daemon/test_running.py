@@ -23,6 +23,7 @@ def ids(lines):
     return sorted(line["id"] for line in lines)
 
 
+@pytest.mark.parts
 def test_add_and_remove_reach_a_running_daemon(site, grace, camera):
     site.configure(passage_gap_s=0.5)
     daemon = site.start(camera)
@@ -39,6 +40,7 @@ def test_add_and_remove_reach_a_running_daemon(site, grace, camera):
     assert daemon.stop() == 0
 
 
+@pytest.mark.parts
 def test_a_second_run_takes_other_ports_and_status_shows_both(site, camera):
     site.configure(metrics={"listen": free_port()}, review={"listen": free_port()})
     daemons = [site.start(camera), site.start(camera)]
@@ -95,6 +97,7 @@ def test_sighup_changes_cameras_and_leaves_the_others_alone(site, camera):
     assert daemon.metric("camera_state") == 2
 
 
+@pytest.mark.parts
 def test_alarms_outlive_a_stalled_redis_and_a_killed_daemon_and_are_stored_once(listed, camera):
     store, daemon = listed.store(), listed.start(camera)
     server = store.redis.info("server")["process_id"]
@@ -113,6 +116,7 @@ def test_alarms_outlive_a_stalled_redis_and_a_killed_daemon_and_are_stored_once(
     assert len(stored) == len(set(stored))
 
 
+@pytest.mark.parts
 def test_the_daemon_brings_a_killed_server_back_even_with_no_room_to_spool(listed, camera):
     listed.configure(delivery={"spool_mb": 0.001})
     daemon = listed.start(camera)
@@ -124,6 +128,7 @@ def test_the_daemon_brings_a_killed_server_back_even_with_no_room_to_spool(liste
     assert ids(listed.json("alarms", "list")) == ids(daemon.alarms())
 
 
+@pytest.mark.parts
 def test_webhooks_are_signed_and_retried_and_a_slow_one_delays_no_other(listed, camera, receiver):
     with Receiver() as slow:
         slow.open.clear()

@@ -20,6 +20,7 @@ def pictures(data):
     return read_cmu(data / "cmu-mit")
 
 
+@pytest.mark.parts
 def test_a_sites_frames_show_what_a_small_side_costs(site, eileen, encoder, tmp_path):
     """One face is labelled and seen, one is labelled and absent, and one is not labelled."""
     frame = np.zeros((400, 1200, 3), np.uint8)
@@ -61,6 +62,7 @@ def test_the_default_meets_its_target_and_is_the_products_own(pictures, encoder)
         assert len(hits) == len(faces)
 
 
+@pytest.mark.parts
 def test_every_system_is_scored_and_arbiters_not_on_set_a(pictures, encoder):
     few = [p for p in pictures if p.path.stem in ("people", "cnn1085", "me")]
     systems = yunet_systems(encoder.detector, [], True) + paper_systems(Reference.load())

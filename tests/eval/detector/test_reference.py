@@ -40,6 +40,7 @@ def test_a_picture_smaller_than_the_window_has_no_hits():
     assert [len(hits) for hits in Reference.load().scan(np.zeros((19, 50), np.uint8))] == [0] * 4
 
 
+@pytest.mark.parts
 def test_training_is_seeded_and_learns(small, encoder, tmp_path):
     face, gravel, text = (tmp_path / name for name in ("face.png", "gravel.png", "notes"))
     Image.fromarray(small[..., ::-1]).save(face)
