@@ -22,8 +22,13 @@ if TYPE_CHECKING:
     from watchlist.vision.models.weights import ModelFiles
 
 
+def fraction(text: str) -> float:
+    """An option's value, written as 0.5 or as 50%."""
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 def _rate(text: str) -> float:
-    rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    rate = fraction(text)
     if not 0 < rate <= 0.5:
         raise typer.BadParameter("give a fraction above 0 and up to 0.5, such as 0.001 or 0.1%")
     return rate

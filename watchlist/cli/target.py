@@ -37,7 +37,7 @@ def target(
     store, far = open_store(config), config.settings.far
     profile = active_profile(store)
     check_profile(profile, entries.encoder(store) or profile.encoder, RULE)
-    listed = listed or max(entries.count(store) - entries.ignored_count(store), 1)
+    listed = listed or max(entries.watched_count(store), 1)
     rows = forecasts(profile, footfall, listed, face_px, also=far)
     if as_json:
         facts = {"footfall": footfall, "listed": listed, "face_px": face_px, "profile": profile.id}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from watchlist.cli.context import BackendChoice, Far, author, load_encoder, open_store
+from watchlist.cli.context import BackendChoice, Far, author, fraction, load_encoder, open_store
 from watchlist.cli.output import Json, json_lines, note, say, table
 from watchlist.config import load_config
 
@@ -15,7 +15,7 @@ app = typer.Typer()
 
 
 def _share(text: str) -> float:
-    share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    share = fraction(text)
     if not 0 <= share <= 1:
         raise typer.BadParameter("give a share from 0 to 1, such as 0.9 or 90%")
     return round(share, 9)

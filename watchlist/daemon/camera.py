@@ -5,7 +5,6 @@ import time
 from datetime import datetime
 from functools import partial
 
-from watchlist.compute.backend import Backend
 from watchlist.compute.cpu.live import LONGEST_REST_S
 from watchlist.daemon.health import SILENT_AFTER_S, FeedHealth, Verdict
 from watchlist.daemon.inbox import Inbox
@@ -62,10 +61,6 @@ class Camera:
     def problem(self) -> str:
         """Why it is in that state, if that is not plain."""
         return self.verdict().problem
-
-    def read(self, backend: Backend) -> None:
-        """Read a file to its end, or a live source until the camera is retired."""
-        self.reader.read(backend)
 
     def verdict(self) -> Verdict:
         """Judged by whoever asks, since a reader that hangs could not report itself."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from watchlist.arrays import Pixels
 from watchlist.compute.backend import Frame
+from watchlist.compute.clock import Sampler
 from watchlist.compute.source import Demand, Source
 from watchlist.daemon.health import FeedHealth
 from watchlist.daemon.orientation import Orientation
@@ -103,7 +104,7 @@ class Checkup:
 
     def _frames(self, seconds: float) -> Iterator[Frame]:
         source = self._plan.source
-        demand = Demand(1 / self._plan.fps if self._plan.fps else 0)
+        demand = Demand(Sampler(self._plan.fps).period_s)
         try:
             for frame in self._encoder.backend.decode(source, demand):
                 self._last = frame

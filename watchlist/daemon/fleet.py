@@ -55,7 +55,7 @@ class Fleet:
 
     def _start(self, plan: CameraPlan) -> Camera:
         camera = self._make(plan)
-        self._workers.spawn(f"camera {camera.name}", partial(camera.read, self._backend))
+        self._workers.spawn(f"camera {camera.name}", partial(camera.reader.read, self._backend))
         return camera
 
     def _announce(self) -> None:

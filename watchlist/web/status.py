@@ -64,7 +64,7 @@ def _summary(store: Store, cameras: list[CameraStatus]) -> tuple[Level, str]:
         return "bad", f"Not watching {share}: {', '.join(blind)}"
     if not cameras:
         return "bad", "No camera is being watched"
-    if entries.count(store) <= entries.ignored_count(store):
+    if entries.watched_count(store) <= 0:
         return "warn", "Nobody is listed, so no alarm can be raised"
     if empty := entries.empty_lists(store, g.config):
         return "warn", f"Nobody is on a camera's list: {', '.join(empty)}"

@@ -73,7 +73,7 @@ def watch(encoder, templates, clip, sources=1, fps=10):
     plans = [CameraPlan(replace(source, name=str(n)), fps, 16, 10) for n in range(sources)]
     cameras = [Camera(plan, inbox, metrics, skip_still=False) for plan in plans]
     with ThreadPoolExecutor(sources) as pool:
-        readers = [pool.submit(camera.read, backend) for camera in cameras]
+        readers = [pool.submit(camera.reader.read, backend) for camera in cameras]
         try:
             while True:
                 ended = all(reader.done() for reader in readers)

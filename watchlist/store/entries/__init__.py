@@ -25,6 +25,7 @@ from watchlist.store.entries.reading import (
     photos,
     ref_meant,
     starting_with,
+    watched_count,
     with_refs,
 )
 from watchlist.store.entries.writing import (
@@ -70,6 +71,7 @@ __all__ = [
     "revise",
     "search",
     "starting_with",
+    "watched_count",
     "watched_lists",
     "with_refs",
 ]

@@ -20,6 +20,11 @@ def count(store: Store) -> int:
     return int(stored - over)
 
 
+def watched_count(store: Store) -> int:
+    """How many of them can raise an alarm."""
+    return count(store) - ignored_count(store)
+
+
 def ignored_count(store: Store) -> int:
     """How many of them never raise an alarm."""
     expired = including_expired(store, expired_ids(store)).values()
