@@ -1,6 +1,7 @@
 """A decoded frame, and the pictures made from it."""
 
 import re
+import threading
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -8,6 +9,7 @@ from typing import cast
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from watchlist.arrays import Pixels
@@ -20,6 +22,16 @@ _THUMBNAIL_SIDE = 200
 _WIDEST_STEP_PX = 12
 # A smaller picture converts whole in about the time that a few parts of it take.
 _CONVERTED_WHOLE_PIXELS = 1280 * 720
+
+
+class _ThreadsOwn(threading.local):
+    """Setting a converter up costs as much as using it, and two threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.reformatter = VideoReformatter()
+
+
+_THREAD = _ThreadsOwn()
 
 
 @dataclass(frozen=True)
@@ -107,7 +119,8 @@ def _plane(frame: av.VideoFrame, index: int) -> NDArray[np.uint8]:
 
 
 def _bgr(frame: av.VideoFrame, width: int) -> Pixels:
-    return np.asarray(frame.reformat(width=width, format="bgr24", threads=1).to_ndarray(), np.uint8)
+    converted = _THREAD.reformatter.reformat(frame, width=width, format="bgr24", threads=1)
+    return np.asarray(converted.to_ndarray(), np.uint8)
 
 
 def _upright(pixels: NDArray[np.uint8], turns: int) -> NDArray[np.uint8]:

@@ -3,12 +3,14 @@
 import math
 import sys
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
-from queue import LifoQueue
+from queue import PriorityQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,11 +35,14 @@ _MOST_SHAPES, _MOST_PIXELS = 8, 1_000_000
 # of them. For the detector, half the time of a small picture is the run's own overhead.
 _TOGETHER = 4
 _SMALL_PIXELS = 96 * 96
+# A graph is compiled for the other cores once callers have waited about as long as that takes.
+# Waiting for up to this share of the time is forgiven, so that a burst now and then never adds up.
+_WAIT_TO_PAY_OFF_S, _FORGIVEN_SHARE = 0.2, 0.2
 
 _Shape = tuple[int, int, int]
 """Pictures, height and width."""
-_Share = tuple[int, int, LifoQueue[Any]]
-"""One run: its first picture, how many it takes, and the idle requests that can do it."""
+_Share = tuple[int, int, "_Requests"]
+"""One run: its first picture, how many it takes, and the requests that can do it."""
 
 
 @cache
@@ -50,6 +55,44 @@ def precision() -> str:
     return "bf16" if "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
 
 
+class _Requests:
+    """Lends out one graph's requests: at first one, and under load one for each core.
+
+    Compiled for a single stream, a graph runs on its caller's thread. With more, OpenVINO hands
+    each run to a thread of its own, which adds up to half to the cost of a small one.
+    """
+
+    def __init__(self, compile_for: Callable[[int], Any]) -> None:
+        self._compile_for = compile_for
+        self._idle: PriorityQueue[tuple[int, Any]] = PriorityQueue()
+        self._lock, self._count = threading.Lock(), 0
+        self._forgiven_at = -math.inf
+        self._add(1)
+
+    @contextmanager
+    def lend(self) -> Iterator[Any]:
+        """An idle request, and the first one if it can be had."""
+        with self._lock:
+            waited_s = (self._forgiven_at - time.monotonic()) * _FORGIVEN_SHARE
+            if waited_s >= _WAIT_TO_PAY_OFF_S and self._count < CORES:
+                self._add(CORES - 1)
+        asked, busy = time.monotonic(), self._idle.empty()
+        rank, request = self._idle.get()
+        if busy:
+            now = time.monotonic()
+            self._forgiven_at = max(self._forgiven_at, now) + (now - asked) / _FORGIVEN_SHARE
+        try:
+            yield request
+        finally:
+            self._idle.put((rank, request))
+
+    def _add(self, streams: int) -> None:
+        compiled = self._compile_for(streams)
+        for rank in range(self._count, self._count + streams):
+            self._idle.put((rank, compiled.create_infer_request()))
+        self._count += streams
+
+
 class OpenVinoNetwork:
     """A `Network`. Pictures run side by side: splitting one across cores spends CPU on waiting."""
 
@@ -57,8 +100,9 @@ class OpenVinoNetwork:
         self._graph, self._pixels, self._side = graph, pixels, side
         self._pool = ThreadPoolExecutor(CORES, "network")
         self._lock, self._work = threading.Lock(), Counter[_Shape]()
-        self._shaped: dict[_Shape, LifoQueue[Any]] = {}
-        self._general = self._compile(*((_ANY, side, side) if side else (1, _ANY, _ANY)))
+        self._shaped: dict[_Shape, _Requests] = {}
+        shape = (_ANY, side, side) if side else (1, _ANY, _ANY)
+        self._general = _Requests(partial(self._compile, shape))
         if side:
             # OpenVINO's bindings deadlock if two threads make the process's first call together.
             self(np.zeros((1, side, side, 3), np.uint8))
@@ -80,16 +124,13 @@ class OpenVinoNetwork:
         rows = batch.reshape(count, height, width * 3)
 
         def run(share: _Share) -> Result:
-            first, length, idle = share
+            first, length, requests = share
             pictures = rows[first : first + length]
             if len(pictures) < length:
                 pictures = np.resize(pictures, (length, height, width * 3))
-            request = idle.get()
-            try:
+            with requests.lend() as request:
                 output = request.infer(pictures, share_inputs=True, share_outputs=True)[0]
                 return read(first, output[: count - first])
-            finally:
-                idle.put(request)
 
         shares = self._shares(count, height, width)
         # Waking another thread costs as much as a few small pictures do.
@@ -104,30 +145,31 @@ class OpenVinoNetwork:
         shares, first = [], 0
         # Even two pictures, with spare ones to fill the run, take less time together than apart.
         while height * width <= _SMALL_PIXELS and count - first > 1:
-            if not (idle := self._compiled_for((_TOGETHER, height, width))):
+            if not (requests := self._compiled_for((_TOGETHER, height, width))):
                 break
-            shares.append((first, _TOGETHER, idle))
+            shares.append((first, _TOGETHER, requests))
             first += _TOGETHER
         for alone in range(first, count):
             shares.append((alone, 1, self._compiled_for((1, height, width)) or self._general))
         return shares
 
-    def _compiled_for(self, shape: _Shape) -> LifoQueue[Any] | None:
+    def _compiled_for(self, shape: _Shape) -> _Requests | None:
         """Count a run of this shape, and return its own requests if it has earned them."""
         count, height, width = shape
         with self._lock:
             self._work[shape] += count * (height * width + _OVERHEAD_PIXELS)
             earned = self._work[shape] >= _PIXELS_TO_PAY_OFF and shape not in self._shaped
             if earned and (height * width <= _SMALL_PIXELS or self._has_room_for(shape)):
-                self._shaped[shape] = self._compile(*shape)
+                self._shaped[shape] = _Requests(partial(self._compile, shape))
             return self._shaped.get(shape)
 
     def _has_room_for(self, shape: _Shape) -> bool:
         shapes = [*self._shaped, shape]
         return len(shapes) <= _MOST_SHAPES and sum(map(math.prod, shapes)) <= _MOST_PIXELS
 
-    def _compile(self, count: int, height: int, width: int) -> LifoQueue[Any]:
-        """A request for each core, which takes rows of BGR bytes."""
+    def _compile(self, shape: _Shape, streams: int) -> Any:
+        """The graph for this many runs at once. It takes rows of BGR bytes."""
+        count, height, width = shape
         model, pixels = _core().read_model(self._graph), self._pixels
         model.reshape([count, 3, height, width])
         # Given four axes, OpenVINO would transpose the bytes to planes, and then back.
@@ -142,12 +184,8 @@ class OpenVinoNetwork:
         model.get_parameters()[0].output(0).replace(values.output(0))
         settings = {
             "INFERENCE_PRECISION_HINT": precision(),
-            "NUM_STREAMS": CORES,
-            "INFERENCE_NUM_THREADS": CORES,
+            "NUM_STREAMS": streams,
+            "INFERENCE_NUM_THREADS": streams,
             "ENABLE_CPU_PINNING": False,
         }
-        compiled = _core().compile_model(ov.Model(model.get_results(), [rows]), "CPU", settings)
-        idle: LifoQueue[Any] = LifoQueue()
-        for _ in range(CORES):
-            idle.put(compiled.create_infer_request())
-        return idle
+        return _core().compile_model(ov.Model(model.get_results(), [rows]), "CPU", settings)
