@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, deque
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
-import cv2
 import numpy as np
 
 from watchlist.compute.backend import Frame
+from watchlist.vision.align import letterbox
 from watchlist.vision.detect import Detector
 
 # Upright faces score 0.9 or more. The same face upside down is often found too, but scores less.
@@ -32,18 +32,23 @@ class Orientation:
         self._votes: deque[int] = deque(maxlen=_VOTES_KEPT)
         self._looks = _LOOKS_IN_HAND if thrifty else math.inf
         self._looked_s: float | None = None
+        self._look: Future[int | None] | None = None
         self.advice = ""
         """What to set, once the picture is known to be turned."""
 
-    def check(self, frame: Frame, offset_s: float) -> None:
-        """Take a frame in which something moves."""
+    def check(self, frame: Frame, offset_s: float, wait: bool = True) -> None:
+        """Take a frame in which something moves. Unless it may `wait`, a later call counts it."""
         waited_s = _LOOK_EVERY_S if self._looked_s is None else offset_s - self._looked_s
         looks = self._looks + waited_s / _LOOK_REGAINED_S
-        if waited_s < _LOOK_EVERY_S or looks < 1:
-            return
-        self._looked_s, self._looks = offset_s, min(looks, max(self._looks, _LOOKS_IN_HAND)) - 1
-        if (degrees := _LOOKER.submit(self._best_turn, frame).result()) is None:
-            return
+        if self._look is None and waited_s >= _LOOK_EVERY_S and looks >= 1:
+            self._looked_s, self._looks = offset_s, min(looks, max(self._looks, _LOOKS_IN_HAND)) - 1
+            self._look = _LOOKER.submit(self._best_turn, frame)
+        if self._look and (wait or self._look.done()):
+            degrees, self._look = self._look.result(), None
+            if degrees is not None:
+                self._vote(degrees)
+
+    def _vote(self, degrees: int) -> None:
         self._votes.append(degrees)
         leader, votes = Counter(self._votes).most_common(1)[0]
         self.advice = ""
@@ -57,9 +62,9 @@ class Orientation:
 
     def _best_turn(self, frame: Frame) -> int | None:
         """The degrees clockwise that give the clearest face, if any is clear."""
-        pixels = self._detector.backend.pixels(frame.image())
-        scale = min(_SIDE_PX / max(pixels.shape), 1)
-        small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        backend, image = self._detector.backend, frame.lazy_image()
+        matrix, canvas = letterbox(image.shape, min(_SIDE_PX / max(image.shape), 1))
+        small = backend.pixels(backend.warp([image], matrix[None], canvas)[0])
         turned = [np.ascontiguousarray(np.rot90(small, -turns)) for turns in range(4)]
         scores = [faces.score.max(initial=0) for faces in self._detector.in_frames(turned)]
         return 90 * int(np.argmax(scores)) if max(scores) >= _SURE_SCORE else None

@@ -120,8 +120,9 @@ class Reader:
         # Spot checks are too far apart to tell movement from flicker, and are searched anyway.
         if motion.moving and not self.demand.rests(now):
             self.demand.wake(now)
-            if orientation := self.orientation:
-                orientation.check(frame, self._offset_s)
+            # Nothing may hold up a live camera's frames, least of all those that are late already.
+            if (orientation := self.orientation) and not self.demand.replaying:
+                orientation.check(frame, self._offset_s, wait=not live)
         # A file waits for the answer, so that its result is the same on any machine.
         if still and self._skip_still and outlet.analysed(0 if live else None) and outlet.quiet:
             self._still.inc()
