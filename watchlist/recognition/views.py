@@ -27,9 +27,9 @@ _SOONEST_S = 0.1
 # A face is embedded again after a third of its time in view, within these limits. Sooner notices
 # more quickly that the track has jumped to someone else, and costs more.
 _REFRESH_SHARE, _REFRESH_LIMITS_S = 1 / 3, (0.3, 1.0)
-# A view must beat the best so far by this factor to be embedded early, as a face that is a sixth
-# wider does. At 1.2, a third more views are embedded, and nobody is found sooner.
-_BETTER = 1.8
+# A view must beat the best so far by this factor to be embedded early. At 1.8 a quarter fewer
+# are embedded, and some people who only just reach the threshold are missed.
+_BETTER = 1.2
 # Timestamps are rounded, so a wait may end this much early.
 _SLACK_S, _SOONEST_SLACK_S = 0.01, 0.005
 
