@@ -60,6 +60,13 @@ def walk(bench, width, height):
     return ffmpeg(bench.folder / f"walk-{width}.mp4", *words)
 
 
+def joined(pieces, target):
+    """Pieces in turn, as one file. Opening each would cost a publisher more than sending it."""
+    playlist = target.with_suffix(".txt")
+    playlist.write_text("".join(f"file {piece.name}\n" for piece in pieces))
+    return ffmpeg(target, "-f", "concat", "-i", playlist, "-map", 0, "-c", "copy")
+
+
 def looped(clip, times):
     target = clip.with_stem(f"{clip.stem}-{times}")
     return ffmpeg(target, "-stream_loop", times - 1, "-i", clip, "-c", "copy")

@@ -33,12 +33,10 @@ _MEASURED_S = 24
 _PIECES_A_CYCLE = 20
 
 
-def publish(bench, server, name, pieces):
-    """Play pieces in turn as a camera, and return its settings."""
-    playlist = bench.folder / f"{name}.txt"
-    playlist.write_text("".join(f"file {piece.name}\n" for piece in pieces))
+def publish(bench, server, name, clip, start_s=0):
+    """Play a clip's two streams as a camera, and return its settings."""
     urls = {"url": f"{server.url}/{name}", "motion_url": f"{server.url}/{name}-sub"}
-    words = ["-v", "error", "-re", "-f", "concat", "-i", playlist]
+    words = ["-v", "error", "-re", "-ss", start_s, "-i", clip]
     for index, url in enumerate(urls.values()):
         words += ["-map", f"0:{index}", "-c", "copy", "-rtsp_transport", "tcp", "-f", "rtsp", url]
     return bench.parts.run("ffmpeg", *words), {"name": name, **urls}
@@ -78,7 +76,8 @@ def empty(bench):
     """An empty 2560x1440 RTSP camera with real changes of exposure, beside decoding it."""
     server = bench.parts.rtsp_server()
     for scene in ("empty", "screen"):
-        publisher, camera = publish(bench, server, scene, [footage.piece(bench, scene)] * 30)
+        clip = footage.joined([footage.piece(bench, scene)] * 30, bench.folder / f"{scene}-30.mp4")
+        publisher, camera = publish(bench, server, scene, clip)
         cameras = {
             "without a sub-stream": {"name": scene, "url": camera["url"]},
             "with a sub-stream": camera,
@@ -142,11 +141,12 @@ def site(bench):
     home = bench.crowd_site(footage.WALKERS)
     # Every camera is empty until the daemon has connected, and after the last people have gone.
     lead_in, lead_out, cameras = 8, 2, []
-    halls = [footage.renewed(hall, seed) for seed in range(lead_in + _PIECES_A_CYCLE + lead_out)]
+    ahead, behind = lead_in + _PIECES_A_CYCLE - 1, _PIECES_A_CYCLE - 1 + lead_out
+    halls = [footage.renewed(hall, seed) for seed in range(ahead)]
+    clip = footage.joined([*halls, people, *halls[:behind]], bench.folder / "site.mp4")
     for number in range(count):
-        pieces = list(halls)
-        pieces[lead_in + number * _PIECES_A_CYCLE // count] = people
-        cameras.append(publish(bench, server, f"camera-{number}", pieces)[1])
+        start_s = (ahead - lead_in - number * _PIECES_A_CYCLE // count) * footage.PIECE_S
+        cameras.append(publish(bench, server, f"camera-{number}", clip, start_s)[1])
     cycle_starts = time.monotonic() + lead_in * footage.PIECE_S
     home.configure(cameras=cameras)
     daemon = home.start()

@@ -75,6 +75,12 @@ def test_one_speck_earns_a_look_and_a_speck_that_travels_is_movement():
     assert motion.moving
 
 
+def test_a_first_picture_is_looked_at_but_is_no_movement():
+    motion = Motion()
+    assert looks(motion, [HALL] * 3) == [True, False, False]
+    assert not motion.moving
+
+
 def test_someone_small_against_a_blown_out_window_is_movement():
     window = HALL.copy()
     window[20:120, 60:140] = 250

@@ -104,6 +104,13 @@ def test_someone_who_stands_still_stays_in_view_and_delays_no_newcomer(encoder, 
     assert [len(each.faces) for each in faces_in(encoder, scenes)] == [1] * 25 + [2]
 
 
+@pytest.mark.parametrize("stall_s", [0.8, 5])
+def test_someone_who_stands_still_is_found_again_straight_after_a_stall(encoder, head, stall_s):
+    scene = hall(800, 600, (head(60), 100, 100))
+    frames = [frame_of(scene, at) for at in (0, 0.1, 0.1 + stall_s, 0.2 + stall_s)]
+    assert [len(seen.faces) for seen in replay(encoder, frames)] == [1, 1, 1, 1, 0]
+
+
 def test_a_face_of_which_only_a_part_changed_is_found_whole(encoder, head):
     face, observer = head(150), Observer()
     blank, shown = hall(800, 600), hall(800, 600, (face, 300, 150))

@@ -118,6 +118,7 @@ class Daemon:
         return re.search(r"review page at (\S+),", self.log())[1]
 
     def get(self, path):
+        assert self.process.poll() is None, f"exit {self.process.returncode}: {self.log()}"
         base = re.search(r"metrics at (\S+)/metrics", self.log())[1]
         try:
             with urlopen(base + path, timeout=20) as response:

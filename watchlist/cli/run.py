@@ -72,6 +72,7 @@ def run(
     """Watch video and raise alarms, until the files end or a signal stops it."""
     from watchlist.daemon.components import Orders
     from watchlist.daemon.console import Console
+    from watchlist.daemon.memory import reuse_freed_memory
     from watchlist.daemon.metrics import Metrics
     from watchlist.daemon.plan import plan_cameras
     from watchlist.daemon.service import Service
@@ -85,6 +86,7 @@ def run(
             text = json.dumps(line) if as_json else printable(describe(alarm, line["person"]))
             console.stdout.print(text)
 
+    reuse_freed_memory()
     service = Service(Metrics())
     signal.signal(signal.SIGHUP, lambda *_: service.reload())
     _on_stop(sys.exit)  # Until the cameras are read, there is nothing to finish.

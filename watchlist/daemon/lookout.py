@@ -16,6 +16,9 @@ log = logging.getLogger(__name__)
 
 # Enough to notice a first step, since the main stream's frames before it are held.
 _FPS = 5
+# The frames before the next look are left to gather for this long. Decoding them in one go costs
+# less than waking for each. Longer would leave a stream with no timestamps no time to catch up.
+_DOZE_S = 0.7 / _FPS
 
 
 class Lookout:
@@ -47,13 +50,16 @@ class Lookout:
             health.saw(frame.thumbnail(), now)
             health.watched(now)
             motion.worth_a_look(frame.thumbnail(), frame.offset_s)
-            if motion.moving or not self._outlet.quiet:
+            # A doorway that people keep coming through looks like flicker.
+            busy_door = motion.flickers(frame.offset_s) and not self._outlet.quiet
+            if motion.stirring or self._outlet.following or busy_door:
                 reader.demand.wake(now)
             if (state := health.judge(now).state) == "ok":
                 reader.demand.vouch(now)
                 self._failing = False
             else:
                 self._fail(f"is {state}")
+            time.sleep(min(max(frame.captured + _DOZE_S - time.time(), 0), _DOZE_S))
 
     def _fail(self, how: str) -> None:
         if not self._failing:

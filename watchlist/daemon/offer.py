@@ -44,8 +44,7 @@ class Outlet:
     def replace(self, offset_s: float, frame: Frame) -> bool:
         """Leave a frame in place of any that is still waiting. True if there was one."""
         self._last = Offer(self._watch, offset_s, frame)
-        urgent = bool(self._watch.observer.tracker.tracks)
-        return self._inbox.replace(self._watch.name, self._last, urgent=urgent)
+        return self._inbox.replace(self._watch.name, self._last, urgent=self.following)
 
     @property
     def unused(self) -> bool:
@@ -57,6 +56,16 @@ class Outlet:
         return self._last is not None and self._last.analysed.wait(wait_s)
 
     @property
+    def following(self) -> bool:
+        """Whether a face is being followed."""
+        return bool(self._watch.observer.tracker.tracks)
+
+    @property
     def quiet(self) -> bool:
         """Whether the frames analysed lately showed nobody."""
         return self._watch.observer.quiet
+
+    @property
+    def upright(self) -> bool:
+        """Whether the last frame analysed showed a face that cannot be a turned one."""
+        return self._watch.observer.upright

@@ -10,7 +10,7 @@ from watchlist.compute.backend import Frame
 from watchlist.vision.align import letterbox
 from watchlist.vision.detect import Detector
 
-# Upright faces score 0.9 or more. The same face upside down is often found too, but scores less.
+# A look counts if it finds a face this clear. An upside-down one often is, but less than upright.
 _SURE_SCORE = 0.85
 # Of this many latest looks that showed a face, this many must favour one turn.
 _VOTES_KEPT, _VOTES_NEEDED = 5, 3
@@ -18,6 +18,8 @@ _VOTES_KEPT, _VOTES_NEEDED = 5, 3
 _SIDE_PX = 960
 # Looks closer together would show the same face in the same pose.
 _LOOK_EVERY_S = 0.4
+# The usual search gets this long after a movement begins, to find an upright face at no cost.
+_HEAD_START_S = 1.0
 # A look costs four searches. So many may be spent in a row, and one is regained in this time.
 _LOOKS_IN_HAND, _LOOK_REGAINED_S = 20, 30
 # A look needs some 25 MB, which each thread that has taken one keeps. So one thread takes all.
@@ -32,17 +34,31 @@ class Orientation:
         self._votes: deque[int] = deque(maxlen=_VOTES_KEPT)
         self._looks = _LOOKS_IN_HAND if thrifty else math.inf
         self._looked_s: float | None = None
+        self._head_start_s = _HEAD_START_S if thrifty else 0
+        self._moved_s = self._moving_since_s = -math.inf
         self._look: Future[int | None] | None = None
         self.advice = ""
         """What to set, once the picture is known to be turned."""
 
-    def check(self, frame: Frame, offset_s: float, wait: bool = True) -> None:
-        """Take a frame in which something moves. Unless it may `wait`, a later call counts it."""
+    def check(
+        self, frame: Frame, offset_s: float, upright: bool = False, wait: bool = True
+    ) -> None:
+        """Take a frame in which something moves, and whether an `upright` face was just seen.
+
+        Unless it may `wait`, a later call counts the look.
+        """
+        if offset_s - self._moved_s > _HEAD_START_S:
+            self._moving_since_s = offset_s
+        self._moved_s = offset_s
         waited_s = _LOOK_EVERY_S if self._looked_s is None else offset_s - self._looked_s
         looks = self._looks + waited_s / _LOOK_REGAINED_S
-        if self._look is None and waited_s >= _LOOK_EVERY_S and looks >= 1:
+        due = self._look is None and waited_s >= _LOOK_EVERY_S and looks >= 1
+        if due and (upright or offset_s - self._moving_since_s >= self._head_start_s):
             self._looked_s, self._looks = offset_s, min(looks, max(self._looks, _LOOKS_IN_HAND)) - 1
-            self._look = _LOOKER.submit(self._best_turn, frame)
+            if upright:
+                self._vote(0)
+            else:
+                self._look = _LOOKER.submit(self._best_turn, frame)
         if self._look and (wait or self._look.done()):
             degrees, self._look = self._look.result(), None
             if degrees is not None:

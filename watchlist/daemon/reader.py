@@ -119,10 +119,11 @@ class Reader:
         still = not motion.worth_a_look(frame.thumbnail(), self._offset_s)
         # Spot checks are too far apart to tell movement from flicker, and are searched anyway.
         if motion.moving and not self.demand.rests(now):
-            self.demand.wake(now)
+            if motion.stirring:
+                self.demand.wake(now)
             # Nothing may hold up a live camera's frames, least of all those that are late already.
             if (orientation := self.orientation) and not self.demand.replaying:
-                orientation.check(frame, self._offset_s, wait=not live)
+                orientation.check(frame, self._offset_s, outlet.upright, wait=not live)
         # A file waits for the answer, so that its result is the same on any machine.
         if still and self._skip_still and outlet.analysed(0 if live else None) and outlet.quiet:
             self._still.inc()

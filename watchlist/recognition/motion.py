@@ -47,8 +47,11 @@ class Motion:
         """Take the next frame. It is worth a look while something is `moving`, and now and then."""
         if offset_s - self._moved_s <= _SETTLE_S and offset_s - self._compared_s < _RECHECK_S:
             return True
-        self._compared_s = offset_s
+        first, self._compared_s = self._compared_s == -math.inf, offset_s
         changed = self._background.changed(thumbnail)
+        if first:  # No movement, or a start would wake every camera of a site at once.
+            self._looked_s = offset_s
+            return True
         news = np.count_nonzero(changed & ~self._flickering(changed, offset_s))
         if news:
             if news > _BLIP_CELLS or offset_s - self._news_s <= _SETTLE_S:
@@ -62,6 +65,15 @@ class Motion:
             return False
         self._looked_s = offset_s
         return True
+
+    @property
+    def stirring(self) -> bool:
+        """Whether something moved just now, and not only lately."""
+        return self._compared_s - self._moved_s <= 2 * _RECHECK_S
+
+    def flickers(self, offset_s: float) -> bool:
+        """Whether a place that does not count as `moving` has changed lately."""
+        return offset_s - self._flickered_s <= _SETTLE_S
 
     def _flickering(self, changed: Bools, offset_s: float) -> Bools:
         """Note the cells that changed, and return those where change is no news."""

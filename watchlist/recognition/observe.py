@@ -18,7 +18,7 @@ from watchlist.recognition.views import SMALL_PX, View, ViewChooser
 from watchlist.vision.detect import frame_scale
 from watchlist.vision.encoder import Encoder
 from watchlist.vision.faces import Faces
-from watchlist.vision.quality import CLEAR_SCORE, view_quality
+from watchlist.vision.quality import CLEAR_SCORE, UPRIGHT_SCORE, view_quality
 from watchlist.vision.regions import Region
 from watchlist.vision.track import Track, Tracker
 
@@ -44,9 +44,11 @@ class Observer:
     ignore: Sequence[tuple[float, float, float, float]] = ()
     choosers: dict[Track, ViewChooser] = field(default_factory=dict)
     search: Search = field(default_factory=Search)
+    face_seen_s: float = -math.inf
     offset_s: float = 0.0
     """Of the last frame observed."""
-    face_seen_s: float = -math.inf
+    upright: bool = False
+    """Whether that frame showed a face that is surely the right way up."""
 
     @property
     def quiet(self) -> bool:
@@ -165,6 +167,7 @@ def _step(encoder: Encoder, frames: list[CameraFrame], side: int | None) -> Iter
     for frame, due, (faces, cut) in zip(frames, released, detected, strict=True):
         observer = frame.observer
         observer.offset_s, observer.search.leads = frame.offset_s, cut
+        observer.upright = bool((faces.score >= UPRIGHT_SCORE).any())
         if len(faces):
             observer.face_seen_s = frame.offset_s
         if frame.image is None:
@@ -177,6 +180,9 @@ def _release(frame: CameraFrame) -> list[_Due]:
     """The waiting views of the tracks that are lost by now."""
     observer, due = frame.observer, []
     for track in observer.tracker.drop_lost(math.inf if frame.image is None else frame.offset_s):
+        if track.seen_s == observer.offset_s:
+            # It was lost to a stall. If its face keeps still, only a whole search will find it.
+            observer.search = Search()
         chooser = observer.choosers.pop(track)
         due += [(track, view, chooser.glimpsed(view)) for view in chooser.release()]
     return due
