@@ -14,9 +14,9 @@ from watchlist.vision.models.catalogue import SFACE, YUNET
 EVERY_FACE = Path(__file__).with_name("every_face.py")
 EVERY_FRAME = ("--fps", 0, "--json")
 WITHOUT_BF16 = """
-from watchlist.compute.cpu import network
+from watchlist.compute.cpu import compiler
 from watchlist.cli.main import main
-network.precision = lambda: "f32"
+compiler.precision = lambda: "f32"
 main()
 """
 

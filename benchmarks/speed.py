@@ -52,12 +52,24 @@ def lists(bench, sizes=(10, 100_000)):
         row(f"{size:,}: run, on one frame", cost(site, "run", glimpse))
         row(f"{size:,}: run --fps 0", cost(site, "run", bench.crowd, "--fps", 0))
         daemon = site.start(f"rtsp://127.0.0.1:{bench.parts.rtsp_server().port}/none")
-        row(f"{size:,}: add", cost(site, "add", "Grace", GRACE, "--reason", "Benchmark"))
+        row(f"{size:,}: add", _add_grace(site, store))
         delay = seconds_until(lambda d=daemon, n=size: d.metric("list_entries") > n)
         row(f"{size:,}: the daemon has it after", f"{delay:.2f} s, {peak_mb(daemon)} MB")
         daemon.stop()
         row(f"{size:,}: list", cost(site, "list", "--json"))
         row(f"{size:,}: remove", cost(site, "remove", "Grace", "--yes"))
+
+
+def _add_grace(site, store):
+    """The median of five. She is dropped between them, without the rewrite that erasure does."""
+    runs = []
+    for _ in range(5):
+        if gone := entries.named(store, "Grace"):
+            store.commit(
+                "tester", "remove", lambda pipe, e=gone: entries.drop(pipe, e) or {"entries": []}
+            )
+        runs.append(cost(site, "add", "Grace", GRACE, "--reason", "Benchmark"))
+    return sorted(runs, key=lambda run: run.wall_s)[2]
 
 
 def million(bench):

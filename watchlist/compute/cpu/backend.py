@@ -8,7 +8,7 @@ import numpy as np
 
 from watchlist.arrays import Floats, Pixels
 from watchlist.compute.backend import Frame, Image, Network, Picked, PixelFormat, Product
-from watchlist.compute.cpu import network, video
+from watchlist.compute.cpu import compiler, network, video
 from watchlist.compute.source import Demand, Source
 from watchlist.compute.window import reduction, window
 
@@ -21,7 +21,7 @@ class CpuBackend:
 
     def __init__(self) -> None:
         cv2.setNumThreads(1)
-        self.name = f"cpu (OpenVINO, {network.precision()})"
+        self.name = f"cpu (OpenVINO, {compiler.precision()})"
 
     def decode(self, source: Source, demand: Demand | None = None) -> Iterator[Frame]:
         return video.decode(source, demand=demand)

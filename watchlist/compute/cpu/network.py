@@ -1,14 +1,13 @@
 """Runs an ONNX graph on OpenVINO, with a share of each batch on each core."""
 
 import math
-import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from queue import PriorityQueue
 from typing import Any, TypeVar
@@ -17,15 +16,10 @@ import numpy as np
 
 from watchlist.arrays import Floats, Pixels
 from watchlist.compute.backend import Picked, PixelFormat
+from watchlist.compute.cpu.compiler import ANY, Shape, compiled
 from watchlist.progress import CORES
 
-# OpenVINO reports usage to Intel whenever it can import these. None makes the import fail.
-sys.modules.update(dict.fromkeys(["openvino_telemetry", "openvino.tools.ovc"]))  # type: ignore[arg-type]
-import openvino as ov
-from openvino import opset13 as op
-
 Result = TypeVar("Result")
-_ANY = -1
 # A graph compiled for one shape runs a third quicker, but costs 80 ms and memory of its own. It is
 # made once the shape has lost about half that, counting each run's overhead as so many pixels.
 _PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 15_000_000, 100_000
@@ -39,20 +33,8 @@ _SMALL_PIXELS = 96 * 96
 # Waiting for up to this share of the time is forgiven, so that a burst now and then never adds up.
 _WAIT_TO_PAY_OFF_S, _FORGIVEN_SHARE = 0.2, 0.2
 
-_Shape = tuple[int, int, int]
-"""Pictures, height and width."""
 _Share = tuple[int, int, "_Requests"]
 """One run: its first picture, how many it takes, and the requests that can do it."""
-
-
-@cache
-def _core() -> Any:
-    return ov.Core()
-
-
-def precision() -> str:
-    """bf16 where the CPU computes in it, which nearly halves the cost; otherwise f32."""
-    return "bf16" if "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
 
 
 class _Requests:
@@ -87,9 +69,9 @@ class _Requests:
             self._idle.put((rank, request))
 
     def _add(self, streams: int) -> None:
-        compiled = self._compile_for(streams)
+        model = self._compile_for(streams)
         for rank in range(self._count, self._count + streams):
-            self._idle.put((rank, compiled.create_infer_request()))
+            self._idle.put((rank, model.create_infer_request()))
         self._count += streams
 
 
@@ -97,11 +79,11 @@ class OpenVinoNetwork:
     """A `Network`. Pictures run side by side: splitting one across cores spends CPU on waiting."""
 
     def __init__(self, graph: Path, pixels: PixelFormat, side: int | None = None) -> None:
-        self._graph, self._pixels, self._side = graph, pixels, side
+        self._compile, self._side = partial(compiled, graph, pixels), side
         self._pool = ThreadPoolExecutor(CORES, "network")
-        self._lock, self._work = threading.Lock(), Counter[_Shape]()
-        self._shaped: dict[_Shape, _Requests] = {}
-        shape = (_ANY, side, side) if side else (1, _ANY, _ANY)
+        self._lock, self._work = threading.Lock(), Counter[Shape]()
+        self._shaped: dict[Shape, _Requests] = {}
+        shape = (ANY, side, side) if side else (1, ANY, ANY)
         self._general = _Requests(partial(self._compile, shape))
         if side:
             # OpenVINO's bindings deadlock if two threads make the process's first call together.
@@ -153,7 +135,7 @@ class OpenVinoNetwork:
             shares.append((alone, 1, self._compiled_for((1, height, width)) or self._general))
         return shares
 
-    def _compiled_for(self, shape: _Shape) -> _Requests | None:
+    def _compiled_for(self, shape: Shape) -> _Requests | None:
         """Count a run of this shape, and return its own requests if it has earned them."""
         count, height, width = shape
         with self._lock:
@@ -163,29 +145,6 @@ class OpenVinoNetwork:
                 self._shaped[shape] = _Requests(partial(self._compile, shape))
             return self._shaped.get(shape)
 
-    def _has_room_for(self, shape: _Shape) -> bool:
+    def _has_room_for(self, shape: Shape) -> bool:
         shapes = [*self._shaped, shape]
         return len(shapes) <= _MOST_SHAPES and sum(map(math.prod, shapes)) <= _MOST_PIXELS
-
-    def _compile(self, shape: _Shape, streams: int) -> Any:
-        """The graph for this many runs at once. It takes rows of BGR bytes."""
-        count, height, width = shape
-        model, pixels = _core().read_model(self._graph), self._pixels
-        model.reshape([count, 3, height, width])
-        # Given four axes, OpenVINO would transpose the bytes to planes, and then back.
-        rows = op.parameter([count, height, max(3 * width, _ANY)], ov.Type.u8)
-        values = op.reshape(op.convert(rows, ov.Type.f32), [0, 0, _ANY, 3], special_zero=True)
-        values = op.transpose(values, [0, 3, 1, 2])
-        if pixels.rgb:
-            values = op.gather(values, [2, 1, 0], 1)
-        if any(pixels.mean) or pixels.scale != 1:
-            mean = np.array(pixels.mean, np.float32)[:, None, None]
-            values = op.divide(op.subtract(values, mean), np.float32(pixels.scale))
-        model.get_parameters()[0].output(0).replace(values.output(0))
-        settings = {
-            "INFERENCE_PRECISION_HINT": precision(),
-            "NUM_STREAMS": streams,
-            "INFERENCE_NUM_THREADS": streams,
-            "ENABLE_CPU_PINNING": False,
-        }
-        return _core().compile_model(ov.Model(model.get_results(), [rows]), "CPU", settings)
