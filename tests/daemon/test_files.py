@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import chokepoint
 from tests.support.fakes import enlist, vectors
+from tests.support.parts import ffmpeg
 from tests.support.site import until
 from watchlist.calibration.simulate import Scene
 from watchlist.compute.cpu.video import VideoWriter, decode
@@ -82,6 +83,18 @@ def test_someone_who_enters_a_still_scene_and_stands_there_raises_one_alarm(
         writer.write(there if frame >= 62 else np.full_like(there, 110), frame / 5)
     writer.close()
     assert [alarm["offset_s"] for alarm in site.json("run", tmp_path / "still.mp4")] == [12.4]
+
+
+@pytest.mark.parts
+def test_annotating_replaces_its_own_video_but_never_a_recording(site, grace, clip, tmp_path):
+    site.add("Grace", grace)
+    ffmpeg("-i", clip, "-t", 1, "-c", "copy", "-map_metadata", -1, door := tmp_path / "door.mp4")
+    recorded = door.read_bytes()
+    assert "choose another name" in site.refuses("run", "--annotate", door, clip)
+    assert "no page" in site("trial", "--expect", "Grace", "--html", door, clip, status=2).stderr
+    assert door.read_bytes() == recorded
+    for _ in range(2):
+        site("run", door, "--annotate", tmp_path / "out.mp4")
 
 
 def test_the_annotated_video_shows_the_alarm_and_hides_the_stranger(

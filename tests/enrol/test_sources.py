@@ -133,6 +133,16 @@ def test_an_unread_column_that_may_hold_a_defaulted_field_is_refused(read, title
     assert read(text, column=[f"{field}={title}"]).unread == []
 
 
+@pytest.mark.parametrize(
+    ("title", "cell", "other"), [("Expires", "2090-01-01", "Permanent"), ("Lists", "bar", "Zone")]
+)
+def test_so_is_one_that_is_filled_where_the_fields_own_cell_is_empty(read, title, cell, other):
+    text = f"name,photo,reason,{title},{other}\nAnn Lee,a.jpg,x,{cell},no\nBo Li,a.jpg,x,"
+    with pytest.raises(DataError, match=f"'{other}' may hold .* empty cells of '{title}'"):
+        read(text + ",yes")
+    assert read(text + ",").unread == read(text + f"{cell},yes").unread == [other]
+
+
 def test_other_unread_columns_are_only_named(read):
     text = "name,photo,reason,Born,Phone,Town\nAnn Lee,a.jpg,x,1980-05-01,55512,Leeds"
     assert read(text).unread == ["Born", "Phone", "Town"]

@@ -161,6 +161,8 @@ def _shard(text: str) -> tuple[int, int]:
 
 def _videos(path: Path, plans: list["CameraPlan"]) -> dict[str, Path]:
     """The annotated video of each source. With several, they are numbered in order."""
+    from watchlist.compute.cpu.video import was_written_here
+
     videos = {
         plan.source.name: path.with_stem(f"{path.stem}-{number}") if len(plans) > 1 else path
         for number, plan in enumerate(plans, 1)
@@ -169,4 +171,7 @@ def _videos(path: Path, plans: list["CameraPlan"]) -> dict[str, Path]:
     for output in videos.values():
         if output.exists() and any(map(output.samefile, files)):
             raise VideoError(f"{output} is a source, so it cannot be the annotated video")
+        # `--annotate *.mp4` takes the first recording for the output.
+        if output.is_file() and output.stat().st_size and not was_written_here(output):
+            raise VideoError(f"{output} exists, and is no annotated video; choose another name")
     return videos

@@ -25,6 +25,9 @@ def _writable(path: Path | None) -> Path | None:
     """A walk cannot be repeated just because its report had nowhere to go."""
     if path and (path.is_dir() or not os.access(path.parent, os.W_OK)):
         raise typer.BadParameter(f"{path} cannot be written")
+    # `--html *.mp4` takes the first recording for the report.
+    if path and path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise typer.BadParameter(f"{path} exists, and is no page; choose another name")
     return path
 
 

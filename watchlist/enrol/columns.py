@@ -128,25 +128,32 @@ def _check_unread(
     table: Table, index: int, fields: list[str | None], given: Collection[str]
 ) -> None:
     """Refuse a column that nothing reads, if it may hold what would otherwise be defaulted."""
-    title, cells = table.titles[index], _sample(table, index)
-    lacking = [name for name in _TITLE_HINTS if name not in fields and name not in given]
-    if "last" in lacking and not _halves_of_names(table, fields):
-        lacking.remove("last")
-    for name in lacking if cells else ():
-        if re.search(_TITLE_HINTS[name], f"{_key(title)} {title.lower()}") or _may_be(name, cells):
+    title = table.titles[index]
+    wanted = [name for name in _TITLE_HINTS if name not in given]
+    if "last" in fields or not _halves_of_names(table, fields):
+        wanted.remove("last")
+    for name in wanted:
+        cells = _sample(table, index, fields.index(name) if name in fields else None)
+        hinted = re.search(_TITLE_HINTS[name], f"{_key(title)} {title.lower()}")
+        if cells and (hinted or _may_be(name, cells)):
             what = {"expires": "the expiry", "last": "the rest of the name"}.get(name, name)
             if not title:
                 raise DataError(
                     f"column {index + 1} may hold {what}, but has no title; give it one"
                 )
+            mend = f"read it with --column '{name}={title}'"
+            if name in fields:
+                mend = f"fill in the empty cells of '{table.titles[fields.index(name)]}'"
             raise DataError(
-                f"the column '{title}' may hold {what}; read it with --column '{name}={title}', "
+                f"the column '{title}' may hold {what}; {mend}, "
                 f"or leave it out with --skip-column '{title}'"
             )
 
 
-def _sample(table: Table, index: int) -> list[str]:
-    cells = (row[index] for row in table.rows.values() if index < len(row))
+def _sample(table: Table, index: int, unless: int | None = None) -> list[str]:
+    """A column's filled cells, apart from the rows in which the column `unless` is filled."""
+    rows = (r for r in table.rows.values() if unless is None or not any(r[unless : unless + 1]))
+    cells = (row[index] for row in rows if index < len(row))
     return list(islice(filter(None, cells), _SAMPLE))
 
 

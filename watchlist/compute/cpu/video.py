@@ -20,6 +20,7 @@ from watchlist.compute.source import Demand, Source
 from watchlist.errors import VideoError
 
 _CLOCK = Fraction(1, 90_000)
+_SIGNATURE = "Written by watchlist"
 
 
 def decode(
@@ -98,6 +99,15 @@ class _Deinterlacer:
         return self._graph.vpull()
 
 
+def was_written_here(path: Path) -> bool:
+    """Whether a file is a `VideoWriter`'s, and so not somebody's recording."""
+    try:
+        with av.open(f"file:{path}") as container:
+            return container.metadata.get("comment") == _SIGNATURE
+    except av.FFmpegError:
+        return False
+
+
 class VideoWriter:
     """Writes H.264 in MP4. The first frame sets the size; `close` finishes the file."""
 
@@ -109,6 +119,7 @@ class VideoWriter:
             format="mp4",
             options={"movflags": "frag_keyframe+delay_moov"},
         )
+        self._container.metadata["comment"] = _SIGNATURE
         options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
         # x264's AVX-512 rate control gives the same frames different bytes from run to run.
         options["x264-params"] = "cpu-independent=1"
