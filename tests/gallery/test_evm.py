@@ -57,6 +57,12 @@ def test_the_worst_group_sets_the_tail_beyond_its_own_data_too():
     assert Tail.worst_of(groups).score_at(rates) == pytest.approx(2 - np.log(rates), rel=0.08)
 
 
+def test_a_large_easy_group_does_not_lighten_the_tail_of_hard_ones():
+    rng = np.random.default_rng(0)
+    groups = [rng.exponential(size=100_000) + 1 for _ in range(3)] + [rng.normal(3, 1, 10**7)]
+    assert Tail.worst_of(groups).score_at(1e-7) > 1 - np.log(1e-7) - 1
+
+
 @given(st.floats(1e-7, 0.4), st.integers(50, 10**6), st.sampled_from(["stills", "passages"]))
 def test_the_threshold_follows_the_list_and_the_target(far, size, kind):
     threshold = PROFILE.threshold(kind, far, size)

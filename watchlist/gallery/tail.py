@@ -1,5 +1,6 @@
 """How often a stranger reaches a score against one template."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -11,8 +12,11 @@ from watchlist.errors import DataError
 
 # The data are tabulated while this many pairs remain above. Fewer follow a few odd people.
 _ANCHOR_PAIRS = 30
-# One group's own data count only to this depth, because the worst of many noisy tails is too high.
-_GROUP_ANCHOR_PAIRS = 150
+# One group's own data count only to this depth. At 30 the worst of many noisy tails is too high,
+# and at 150 a group with a heavier tail than the others exceeds the target.
+_GROUP_ANCHOR_PAIRS = 50
+# Groups are ranked by the score that this share of their pairs reach, as even a small one does.
+_RANKING_RATE = 1e-3
 _LOWEST_LOG_RATE = -40.0
 # Rows of the table. Fewer interpolate more coarsely.
 _KNOTS = 100
@@ -55,9 +59,12 @@ class Tail:
     def worst_of(cls, groups: Sequence[Floats]) -> Self:
         """At each rate, the highest of the groups' scores.
 
-        Beyond a group's own data, its tail rises as that of all the groups together does.
+        Beyond a group's own data, its tail rises as that of the harder half of the groups does.
+        A large, easy group has a light tail, and would make it too low.
         """
-        pooled = cls.fit(np.concatenate(groups))
+        ranked = sorted(groups, key=lambda scores: -np.quantile(scores, 1 - _RANKING_RATE))
+        enough = np.searchsorted(np.cumsum([len(scores) for scores in ranked]), MIN_PAIRS) + 1
+        pooled = cls.fit(np.concatenate(ranked[: max(math.ceil(len(ranked) / 2), enough)]))
         rates, worst = np.exp(pooled.log_rates), np.array(pooled.scores)
         for scores in groups:
             measured = np.maximum(rates, min(_GROUP_ANCHOR_PAIRS / len(scores), 1))
