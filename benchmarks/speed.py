@@ -1,6 +1,7 @@
 """Times every interface, on small and large inputs: python -m benchmarks.speed [SECTION...]"""
 
 import shutil
+import time
 
 from benchmarks.common import cost, main, needed, peak_mb, row, seconds_until
 from benchmarks.peers import opencv, peers
@@ -68,6 +69,7 @@ def _add_grace(site, store):
             store.commit(
                 "tester", "remove", lambda pipe, e=gone: entries.drop(pipe, e) or {"entries": []}
             )
+        time.sleep(1)  # The daemon would still be taking in the last change.
         runs.append(cost(site, "add", "Grace", GRACE, "--reason", "Benchmark"))
     return sorted(runs, key=lambda run: run.wall_s)[2]
 
