@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import numpy.ma  # NumPy would on first use, and two threads that do so at once can crash.
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]

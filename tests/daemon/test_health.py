@@ -1,5 +1,8 @@
 """A camera's health, on a made-up clock."""
 
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -100,3 +103,18 @@ def test_dimmed_lights_and_a_plain_wall_that_someone_has_left_are_ok():
     assert set(states(lambda s: noisy(HALL // (1 if s < 20 else 4)))) == {"ok"}
     visited = np.where(np.arange(200) < 50, HALL, VIGNETTE)
     assert set(states(lambda s: noisy(visited if s < 30 else VIGNETTE))) == {"ok"}
+
+
+_FIRST_LOOK = """
+import sys, numpy as np
+from watchlist.daemon.lookout import FeedHealth, Motion
+before, motion = set(sys.modules), Motion()
+for second in range(3):
+    picture = (np.arange(30_000).reshape(150, 200) * (second + 1) % 251).astype(np.uint8)
+    FeedHealth(0).saw(picture, second), motion.worth_a_look(picture, second)
+print(sorted(set(sys.modules) - before))
+"""
+
+
+def test_a_first_look_imports_nothing_since_every_camera_takes_its_own_at_once():
+    assert subprocess.check_output([sys.executable, "-c", _FIRST_LOOK], text=True) == "[]\n"
