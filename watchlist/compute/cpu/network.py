@@ -20,8 +20,8 @@ from watchlist.compute.cpu.compiler import ANY, Shape, compiled
 from watchlist.progress import CORES
 
 Result = TypeVar("Result")
-# A graph compiled for one shape runs a third quicker, but costs 80 ms and memory of its own. It is
-# made once the shape has lost about half that, counting each run's overhead as so many pixels.
+# A graph compiled for one shape runs a third quicker, but costs 30 ms and memory of its own. It is
+# made once the shape has lost about that much, counting each run's overhead as so many pixels.
 _PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 15_000_000, 100_000
 # Such graphs hold about 70 bytes for each pixel. This many pixels in all keeps them near 70 MB.
 _MOST_SHAPES, _MOST_PIXELS = 8, 1_000_000
