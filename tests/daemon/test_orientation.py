@@ -42,3 +42,11 @@ def test_a_live_camera_does_not_wait_for_its_looks_and_is_still_advised(encoder,
     assert not any(advice() for _ in range(10))
     let_go.set()
     assert "`rotate: 270`" in until(advice)
+
+
+@pytest.mark.parametrize("period_s", [0.1, 1.1, 5])
+def test_a_camera_is_advised_at_any_frame_rate(encoder, upside_down, period_s):
+    orientation = Orientation(encoder.detector, rotate=0)
+    for step in range(20):
+        orientation.check(upside_down, step * period_s)
+    assert "`rotate: 180`" in orientation.advice

@@ -18,7 +18,7 @@ _VOTES_KEPT, _VOTES_NEEDED = 5, 3
 _SIDE_PX = 960
 # Looks closer together would show the same face in the same pose.
 _LOOK_EVERY_S = 0.4
-# The usual search gets this long after a movement begins, to find an upright face at no cost.
+# The usual search gets this long before the first look of a row, to find an upright face at no cost.
 _HEAD_START_S = 1.0
 # A look costs four searches. So many may be spent in a row, and one is regained in this time.
 _LOOKS_IN_HAND, _LOOK_REGAINED_S = 20, 30
@@ -35,7 +35,7 @@ class Orientation:
         self._looks = _LOOKS_IN_HAND if thrifty else math.inf
         self._looked_s: float | None = None
         self._head_start_s = _HEAD_START_S if thrifty else 0
-        self._moved_s = self._moving_since_s = -math.inf
+        self._due_since_s = math.inf
         self._look: Future[int | None] | None = None
         self.advice = ""
         """What to set, once the picture is known to be turned."""
@@ -47,13 +47,14 @@ class Orientation:
 
         Unless it may `wait`, a later call counts the look.
         """
-        if offset_s - self._moved_s > _HEAD_START_S:
-            self._moving_since_s = offset_s
-        self._moved_s = offset_s
         waited_s = _LOOK_EVERY_S if self._looked_s is None else offset_s - self._looked_s
         looks = self._looks + waited_s / _LOOK_REGAINED_S
         due = self._look is None and waited_s >= _LOOK_EVERY_S and looks >= 1
-        if due and (upright or offset_s - self._moving_since_s >= self._head_start_s):
+        if due:
+            self._due_since_s = min(self._due_since_s, offset_s)
+        in_a_row = self._looked_s is not None and waited_s < _HEAD_START_S
+        if due and (upright or in_a_row or offset_s - self._due_since_s >= self._head_start_s):
+            self._due_since_s = math.inf
             self._looked_s, self._looks = offset_s, min(looks, max(self._looks, _LOOKS_IN_HAND)) - 1
             if upright:
                 self._vote(0)

@@ -63,7 +63,7 @@ class Tail:
         A large, easy group has a light tail, and would make it too low.
         """
         ranked = sorted(groups, key=lambda scores: -np.quantile(scores, 1 - _RANKING_RATE))
-        enough = np.searchsorted(np.cumsum([len(scores) for scores in ranked]), MIN_PAIRS) + 1
+        enough = int(np.searchsorted(np.cumsum(list(map(len, ranked))), MIN_PAIRS)) + 1
         pooled = cls.fit(np.concatenate(ranked[: max(math.ceil(len(ranked) / 2), enough)]))
         rates, worst = np.exp(pooled.log_rates), np.array(pooled.scores)
         for scores in groups:
