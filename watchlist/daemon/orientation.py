@@ -18,7 +18,7 @@ _VOTES_KEPT, _VOTES_NEEDED = 5, 3
 _SIDE_PX = 960
 # Looks closer together would show the same face in the same pose.
 _LOOK_EVERY_S = 0.4
-# The usual search gets this long before the first look of a row, to find an upright face at no cost.
+# Before the first look of a row, the usual search gets this long to find an upright face for free.
 _HEAD_START_S = 1.0
 # A look costs four searches. So many may be spent in a row, and one is regained in this time.
 _LOOKS_IN_HAND, _LOOK_REGAINED_S = 20, 30
