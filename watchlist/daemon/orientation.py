@@ -8,14 +8,12 @@ import numpy as np
 
 from watchlist.compute.backend import Frame
 from watchlist.vision.align import letterbox
-from watchlist.vision.detect import Detector
+from watchlist.vision.detect import FRAME_SIDE, Detector
 
 # A look counts if it finds a face this clear. An upside-down one often is, but less than upright.
 _SURE_SCORE = 0.85
 # Of this many latest looks that showed a face, this many must favour one turn.
 _VOTES_KEPT, _VOTES_NEEDED = 5, 3
-# As 1080p is searched. Smaller would miss the faces of a 4K camera.
-_SIDE_PX = 960
 # Looks closer together would show the same face in the same pose.
 _LOOK_EVERY_S = 0.4
 # Before the first look of a row, the usual search gets this long to find an upright face for free.
@@ -80,7 +78,7 @@ class Orientation:
     def _best_turn(self, frame: Frame) -> int | None:
         """The degrees clockwise that give the clearest face, if any is clear."""
         backend, image = self._detector.backend, frame.lazy_image()
-        matrix, canvas = letterbox(image.shape, min(_SIDE_PX / max(image.shape), 1))
+        matrix, canvas = letterbox(image.shape, min(FRAME_SIDE / max(image.shape), 1))
         small = backend.pixels(backend.warp([image], matrix[None], canvas)[0])
         turned = [np.ascontiguousarray(np.rot90(small, -turns)) for turns in range(4)]
         scores = [faces.score.max(initial=0) for faces in self._detector.in_frames(turned)]
