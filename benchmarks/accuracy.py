@@ -1,6 +1,7 @@
 """Rates that no `eval` command gives: python -m benchmarks.accuracy [SECTION...]
 
-WATCHLIST_EMBEDDER names the embedder. docs/accuracy.md has the data sets.
+WATCHLIST_EMBEDDER names the embedder, and WATCHLIST_GROUPS a folder that `benchmarks.groups` laid
+out. docs/accuracy.md has the data sets.
 """
 
 import os
@@ -15,10 +16,13 @@ from tests.support import chokepoint, models
 from watchlist.calibration.appearances import Appearances
 from watchlist.calibration.contest import Contest
 from watchlist.calibration.dataset import Dataset, encode_central, held_out
+from watchlist.calibration.groups import read_groups
 from watchlist.calibration.rates import TARGETS, tally
+from watchlist.calibration.sample import Sample
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.compute.source import parse_source
 from watchlist.daemon.plan import plan_cameras
+from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
 from watchlist.gallery.profile import Profile
 from watchlist.gallery.roster import Roster
@@ -32,6 +36,8 @@ from watchlist.vision.photos import read_photo
 
 _LISTS, _LIST_SIZES = 40, (1, 5, 12)
 _DISGUISED = 600
+_SHORT_LISTS, _WALKERS = (1, 10), 1000
+_STAGES = {"the first 100": slice(100), "after 600": slice(600, None)}
 
 
 @cache
@@ -158,10 +164,46 @@ def same_camera(bench):
         )
 
 
+def cameras(_):
+    """Each group walks past a camera of its own, whose corrections `eval rates` leaves out."""
+    folder = needed("WATCHLIST_GROUPS")
+    data = Dataset.read(folder / "check")
+    groups = read_groups(folder / "groups.csv", data.names)
+    sample = Sample.join([Sample.take(data, _encoder(), folder / "cache")], groups)
+    passages = sample.appearances(_profile().traits, sample.usable)["passages"]
+    for size in _SHORT_LISTS:
+        rates = {
+            group: _walk_past(sample, passages, rows, size) / 0.01
+            for group, rows in sample.by_group(sample.usable, len(data.names))
+        }
+        for stage, times in zip(_STAGES, np.transpose(list(rates.values())), strict=True):
+            worst = f"{times.max():.2f} for {list(rates)[times.argmax()]}"
+            row(f"Lists of {size}, 1%, {stage}", f"{times.mean():.2f} times the target", worst)
+
+
+def _walk_past(sample, passages, rows, size):
+    """The share of these people who raise an alarm on lists of them, in each of the `_STAGES`."""
+    rng, alarms = np.random.default_rng(0), np.zeros(_WALKERS)
+    passages = passages.only(np.isin(passages.person, rows) & passages.seen)
+    probes = np.split(np.arange(len(passages.owner)), np.flatnonzero(np.diff(passages.owner)) + 1)
+    for _ in range(_LISTS):  # A small group walks past several times.
+        listed, crowd = rng.choice(rows, size, replace=False), Crowd()
+        matcher = _matcher(sample.templates[1][listed], "passages", 0.01)
+        strangers = np.delete(np.arange(len(passages)), sample.same(passages.person, listed)[0])
+        for turn, walker in enumerate(np.resize(rng.permutation(strangers), _WALKERS)):
+            vectors, small = passages.vectors[probes[walker]], passages.small[probes[walker]]
+            near = np.flatnonzero(matcher.screen(vectors, small))
+            if any(matcher.judge(vectors[n], small[n], crowd=crowd).passes for n in near):
+                alarms[turn] += 1 / _LISTS
+            else:
+                matcher.add_stranger(crowd, vectors, small)
+    return np.array([alarms[turns].mean() for turns in _STAGES.values()])
+
+
 def _matcher(templates, kind, far):
     roster = Roster.of(templates, _profile().space)
     return Matcher(_profile(), roster, kind, far, _encoder().backend.product)
 
 
 if __name__ == "__main__":
-    main(found, women, profiles, shared, same_camera)
+    main(found, women, profiles, shared, same_camera, cameras)

@@ -75,9 +75,7 @@ def test_the_worst_group_sets_the_threshold_and_meets_the_target(sample, profile
         times_target(rates, group=g, target=0.01, list_size=1) for g in ("narrow", "wide")
     )
     assert len(narrow) == len(wide) == profile.groups == 2
-    on_stills, on_video = narrow
-    assert 0.5 < on_stills < 1.2
-    assert 0.5 < 5 * on_video < 1.2, "a short list aims at a fifth of the target there"
+    assert all(0.5 < times < 1.2 for times in narrow)
     assert max(wide) < 0.4
     assert all(0 <= r.interval[0] <= r.realised <= r.interval[1] <= 1 for r in rates)
     assert min(r.found for r in rates) > 0.9
@@ -162,9 +160,6 @@ def test_small_faces_get_an_allowance_and_still_meet_the_target():
     sample = replace(sample, views=replace(sample.views, glimpsed=small, embeddings=blurred))
     profile = fit_profile(sample, ~HELD)
     assert profile.small_allowance > 0.5
-    fitted, unseen = (
-        5 * times_target(rates, group="narrow", kind="passages", target=0.01)[0]
-        for rates in (measure(profile, sample, people, sizes=[1]) for people in (~HELD, HELD))
-    )
-    assert 0.5 < fitted < 1
-    assert unseen < 1
+    rates = measure(profile, sample, HELD, sizes=[1])
+    (times,) = times_target(rates, group="narrow", kind="passages", target=0.01)
+    assert 0.5 < times < 1

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.fairface import repeats
+from benchmarks.groups import repeats
 from tests.support import fakes, models
 from tests.support.fakes import PROFILE
 from watchlist.calibration.dataset import Dataset, embed_photos
@@ -26,7 +26,7 @@ def test_ordinary_adults_of_one_group_alarm_no_more_than_the_target(data, encode
     encoders = [encoder, Encoder(encoder.backend, models.FILES, MOBILEFACENET)]
     stills = [embed_photos(people, each, people.number == 0, None) for each in encoders]
     once = stills[0].found
-    once[[second for _, second in repeats([each.vectors for each in stills])]] = False
+    once[[second for _, second in repeats([each.vectors for each in stills], groups)]] = False
     for used, faces in zip(encoders, stills, strict=True):
         profile, alarms = Profile.shipped(used.fingerprint), []
         assert profile.encoder == used.fingerprint

@@ -21,5 +21,6 @@ def test_more_are_found_on_a_shorter_list_and_from_larger_faces():
         return forecasts(PROFILE, 1, listed, face_px, also=0.01)[0].found
 
     assert found(1000, 32) < found(100, 32) < found(100, 48) < found(100, 90) == found(100, 200)
-    # 1% over 85 entries, less the margin, is the seventh of the rates that were counted.
-    assert found(85, 56) == pytest.approx(PROFILE.found[56][6], abs=1e-3)
+    # 1% over 850 entries, less the margin, is the ninth of the rates that were counted.
+    assert found(850, 56) == pytest.approx(PROFILE.found[56][8], abs=1e-3)
+    assert found(100, 56) == found(10, 56) < found(1, 56), "a new camera is careful"

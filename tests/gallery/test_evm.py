@@ -63,7 +63,18 @@ def test_a_large_easy_group_does_not_lighten_the_tail_of_hard_ones():
     assert Tail.worst_of(groups).score_at(1e-7) > 1 - np.log(1e-7) - 1
 
 
-@given(st.floats(1e-7, 0.4), st.integers(50, 10**6), st.sampled_from(["stills", "passages"]))
+def test_a_large_group_with_a_light_tail_does_not_outweigh_the_others_that_are_as_hard():
+    rng = np.random.default_rng(0)
+    groups = [rng.exponential(size=100_000) for _ in range(5)] + [rng.normal(5.5, 0.5, 10**7)]
+    assert Tail.worst_of(groups).score_at(1e-7) > -np.log(1e-7) - 1
+
+
+def test_a_small_groups_rate_is_more_often_below_its_estimate_than_above():
+    draws = np.random.default_rng(0).exponential(size=(200, 5000))
+    assert np.mean([Tail.worst_of([d]).score_at(0.02) > -np.log(0.02) for d in draws]) > 0.75
+
+
+@given(st.floats(1e-7, 0.4), st.integers(1, 10**6), st.sampled_from(["stills", "passages"]))
 def test_the_threshold_follows_the_list_and_the_target(far, size, kind):
     threshold = PROFILE.threshold(kind, far, size)
     assert (
@@ -73,17 +84,6 @@ def test_the_threshold_follows_the_list_and_the_target(far, size, kind):
     )
     assert PROFILE.rarity(kind, threshold, size) == pytest.approx(far)
     assert PROFILE.tails[kind].rate_at(threshold) * size == pytest.approx(MARGIN * far)
-
-
-@given(st.integers(0, 60))
-def test_on_video_a_short_list_is_held_to_less_than_the_target(size):
-    threshold = PROFILE.threshold("passages", 0.01, size)
-    assert threshold <= PROFILE.threshold("passages", 0.01, size + 1)
-    assert PROFILE.rarity("passages", threshold, size) == pytest.approx(0.01)
-    rates = [
-        PROFILE.tails[k].rate_at(PROFILE.threshold(k, 0.01, 5)) * 5 for k in ("stills", "passages")
-    ]
-    assert rates == pytest.approx([MARGIN * 0.01, MARGIN * 0.002])
 
 
 def test_the_shipped_profile_is_for_the_default_encoder_and_survives_saving(encoder):

@@ -11,6 +11,7 @@ from watchlist.arrays import unit
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.daemon.follower import Follower
 from watchlist.daemon.metrics import Metrics
+from watchlist.gallery.caution import counts_as
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
 from watchlist.recognition.observe import EmbeddedView, Observation
@@ -45,12 +46,13 @@ def alarms(matcher, *passages, lists=()):
 
 
 def scoring(matcher, margin, toward=None):
-    """An embedding that scores this far above the threshold for the first entry."""
+    """An embedding that scores this far above a new camera's threshold for the first entry."""
     away = vectors(1, 50)[0] if toward is None else toward
     own = matcher.roster.templates[0] + PROFILE.space.mean
     blends = unit(own + np.linspace(0, 12, 2400, dtype=np.float32)[:, None] * away)
     scores = PROFILE.space.scores(blends, own[None])[:, 0]
-    return blends[np.abs(scores - matcher.scope().threshold - margin).argmin()]
+    threshold = PROFILE.threshold("passages", matcher.far, counts_as(matcher.scope().size))
+    return blends[np.abs(scores - threshold - margin).argmin()]
 
 
 def test_the_daemon_takes_the_threshold_for_passages_at_its_target(store, encoder):
@@ -120,10 +122,22 @@ def test_near_misses_do_not_raise_a_listed_persons_own_threshold(misses):
     assert alarms(matcher, *missed, passage(500, scoring(matcher, 0.3))) == [("0", 500)]
 
 
+def test_a_short_list_earns_its_plain_threshold_from_strangers_who_seldom_come_near():
+    matcher = fakes.matcher(LISTED[:1])
+    marginal = passage(5000, scoring(matcher, -0.4))
+    far_off = [passage(10 * n, unit(v - 0.3 * LISTED[0])) for n, v in enumerate(vectors(200, 7))]
+    some_near = [
+        each if n % 6 else passage(10 * n, scoring(matcher, -1.2)) for n, each in enumerate(far_off)
+    ]
+    assert alarms(matcher, marginal) == []
+    assert alarms(matcher, *far_off, marginal) == [("0", 5000)]
+    assert alarms(matcher, *some_near, marginal) == []
+
+
 def test_a_camera_that_sees_one_look_alike_all_day_still_finds_a_good_view():
     matcher = fakes.matcher(LISTED)
-    regular = [passage(10 * n, scoring(matcher, -5)) for n in range(40)]
-    assert alarms(matcher, *regular, passage(500, scoring(matcher, 1))) == []
+    regular = [passage(10 * n, scoring(matcher, -2.4)) for n in range(40)]
+    assert alarms(matcher, *regular, passage(500, scoring(matcher, 0.7))) == []
     assert alarms(matcher, *regular, passage(500, scoring(matcher, 4))) == [("0", 500)]
 
 
@@ -141,7 +155,7 @@ def test_passages_that_vary_more_than_simulated_ones_ask_for_more():
         watcher = Watcher(Passages(1, 0.7))
         decide(matcher, [(watcher, frame) for frames in passages for frame in frames])
         crowds.append(watcher.strangers.crowd)
-    own = matcher.roster.templates[0], matcher.roster.lambda_[0]
+    own = matcher.roster.templates[:1], matcher.roster.lambda_[:1]
     assert crowds[1].lift(PROFILE, *own) > crowds[0].lift(PROFILE, *own) + 0.3
 
 
@@ -172,21 +186,21 @@ def test_neither_witness_ever_raises_a_score():
     )
     unlike = [passage(10 * n, unit(v - 0.5 * templates[0])) for n, v in enumerate(vectors(20, 7))]
     decide(matcher, [(watcher, frame) for frames in unlike for frame in frames])
-    assert watcher.strangers.crowd.lift(PROFILE, templates[0], matcher.roster.lambda_[0]) == 0
+    assert watcher.strangers.crowd.lift(PROFILE, templates[:1], matcher.roster.lambda_[:1]) == 0
     scores = PROFILE.space.scores(probe[None], templates)
     assert PROFILE.crowding("passages", scores) == 0
 
 
 def test_a_small_faces_rarity_meets_the_target_at_its_own_threshold():
     matcher = fakes.matcher(LISTED)
-    match = matcher.judge(scoring(matcher, -PROFILE.small_allowance), small=True)
+    match = matcher.judge(scoring(matcher, -PROFILE.small_allowance), small=True, crowd=Crowd())
     assert match.rarity == pytest.approx(matcher.far, rel=0.1)
 
 
 def test_the_cameras_correction_is_capped():
     crowd, matcher = Crowd(), fakes.matcher(LISTED)
     for _ in range(50):
-        crowd.add(PROFILE.space, [LISTED[0]], rarity=1)
+        crowd.add(PROFILE.space, LISTED[:1])
     rare, common = (PROFILE.score_at("passages", rate) for rate in (1e-4, 1e-2))
-    lift = crowd.lift(PROFILE, matcher.roster.templates[0], matcher.roster.lambda_[0])
+    (lift,) = crowd.lift(PROFILE, matcher.roster.templates[:1], matcher.roster.lambda_[:1])
     assert lift == pytest.approx(rare - common)

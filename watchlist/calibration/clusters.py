@@ -11,10 +11,8 @@ from watchlist.arrays import Bools, Floats, Ints, unit
 from watchlist.calibration.sample import MIN_GROUP
 from watchlist.gallery.space import Space
 
-# 64 centres follow groups too coarsely, and 1,024 find no more people than this.
-_MOST_CENTRES = 256
-# Leaves most clusters above the least size, so that few are dropped.
-_PEOPLE_A_CENTRE = 2 * MIN_GROUP
+# More centres follow kinds of people more closely, and make every probe and entry dearer.
+_MOST_CENTRES = 1024
 # Rounds of k-means.
 _STEPS = 15
 # More folds judge each person by centres more like the final ones, and take longer.
@@ -37,7 +35,7 @@ class Clusters:
         none = np.zeros((0, len(mean)), np.float32)
         space = Space(mean, none, 1.0, 1.0, none)
         vectors = space.project(np.vstack([sharp, degraded]))
-        count = min(_MOST_CENTRES, len(sharp) // _PEOPLE_A_CENTRE)
+        count = min(_MOST_CENTRES, len(sharp) // MIN_GROUP)
         centres = np.random.RandomState(0).permutation(vectors)[:count]
         for _ in range(_STEPS):
             clusters = (vectors @ centres.T).argmax(axis=1)

@@ -117,8 +117,8 @@ class Experiment:
                 matched |= bool(match and match.passes)
                 if match and (stranger[owner] or rows[int(match.entry)] == order[owner]):
                     margins[probe] = match.score - match.threshold
-            if not matched and (last := matcher.judge(passages.vectors[probes[-1]])):
-                crowd.add(self._profile.space, list(passages.vectors[probes]), last.rarity)
+            if not matched:
+                matcher.add_stranger(crowd, passages.vectors[probes], passages.small[probes])
         best = passages.best(margins)
         return best[listed], best[stranger]
 

@@ -4,11 +4,10 @@ A listed photo that was cut from a camera's video shares its light and angle wit
 there. Real passages also vary more than simulated ones, which gives a stranger more chances.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from watchlist.arrays import Floats
+from watchlist.gallery.caution import Caution
 from watchlist.gallery.profile import CROWDING_WEIGHT, Profile
 from watchlist.gallery.space import Space
 
@@ -19,26 +18,22 @@ _MEMORY = 500
 # The lift is at most what takes a pair's rate from the first of these to the second. A camera that
 # sees the same few people then cannot hide them.
 _CAP_RATES = np.array([1e-2, 1e-4])
-# Whoever comes nearer to an entry than this share of strangers do may be that person, poorly seen.
-# Counting them would raise their own threshold for their next passage.
-_NEAR_MISS_RARITY = 0.05
 
 
 class Crowd:
     """Running means over the strangers who have passed. They live in memory only."""
 
     def __init__(self) -> None:
+        self.caution = Caution()
         self._space_id, self._count = "", 0
         self._mean: Floats | float = 0.0
         self._room = self._spread = 0.0
 
-    def add(self, space: Space, probes: Sequence[Floats], rarity: float) -> None:
-        """Count a passage, from its probes and the rarity of its best match."""
-        if rarity < _NEAR_MISS_RARITY:
-            return
+    def add(self, space: Space, probes: Floats) -> None:
+        """Count a passage, from its probes."""
         if space.id != self._space_id:
             self._space_id, self._count, self._mean = space.id, 0, 0.0
-        projected = space.project(np.array(probes))
+        projected = space.project(probes)
         self._count = min(self._count + 1, _MEMORY)
         last = projected[-1]
         # Along any direction, a passage's best probe beats its last by about as much as it does
@@ -48,16 +43,16 @@ class Crowd:
         self._room += (float(space.room(projected).mean()) - self._room) / self._count
         self._spread += (spread - self._spread) / self._count
 
-    def lift(self, profile: Profile, template: Floats, lambda_: Floats) -> float:
-        """What to take off a score, because a typical stranger here outscores the worst group's.
+    def lift(self, profile: Profile, templates: Floats, lambdas: Floats) -> Floats:
+        """What to take off each score, where a typical stranger here outscores the worst group's.
 
         It is never negative, so the calibrated rate stays an upper bound.
         """
         if profile.space.id != self._space_id:
-            return 0.0
-        cosine = np.sum(template * self._mean, keepdims=True) + self._spread
-        (typical,) = profile.space.score(cosine, self._room, lambda_)
+            return np.zeros(len(templates))
+        cosines = np.sum(templates * self._mean, axis=1) + self._spread
+        typical = profile.space.score(cosines, self._room, lambdas)
         excess = typical - profile.score_at("passages", 0.5)
         trust = self._count / (self._count + _HALF_TRUSTED)
         cap = np.ptp(profile.score_at("passages", _CAP_RATES))
-        return float(np.clip(CROWDING_WEIGHT * trust * excess, 0, cap))
+        return np.asarray(np.clip(CROWDING_WEIGHT * trust * excess, 0, cap))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from watchlist.gallery.caution import counts_as
 from watchlist.gallery.profile import Profile
 
 TARGETS = (0.01, 0.003, 0.001, 0.0003, 0.0001)
@@ -20,8 +21,9 @@ class Forecast:
 def forecasts(
     profile: Profile, footfall: int, listed: int, face_px: float, also: float
 ) -> list[Forecast]:
-    """For the usual targets and `also` this one, the highest first."""
+    """For the usual targets and `also` this one, the highest first, on a camera just started."""
+    size = counts_as(listed)
     return [
-        Forecast(target, target * footfall, profile.share_found(target, listed, face_px))
+        Forecast(target, target * footfall, profile.share_found(target, size, face_px))
         for target in sorted({*TARGETS, also}, reverse=True)
     ]

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from watchlist.arrays import Bools, Floats
+from watchlist.arrays import Bools, Floats, Ints
 from watchlist.compute.backend import Product
+from watchlist.gallery.caution import NEAR_MISS_SHARE, SHORT_LIST
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.profile import Kind, Profile
 from watchlist.gallery.roster import Roster
@@ -51,6 +52,8 @@ class ListScope:
     active: Bools
     widest: float
     """The largest λ among the active rows."""
+    short_list: frozenset[tuple[bytes, float]]
+    """The id and λ of each entry that can raise an alarm, so a new photo shows. Empty if long."""
     made: float
     until: float
 
@@ -77,11 +80,17 @@ class Matcher:
         scope = self._scopes.get(lists)
         if scope is None or not scope.made <= now < scope.until:
             active = (roster.on(lists) | roster.ignore) & (roster.expires > now)
-            size = int(np.count_nonzero(active & ~roster.ignore))
-            threshold = self.profile.threshold(self.kind, self.far, size)
-            widest = float(roster.lambda_[active].max(initial=0))
-            until = roster.expires[active].min(initial=math.inf)
-            scope = self._scopes[lists] = ListScope(size, threshold, active, widest, now, until)
+            (alarming,) = np.nonzero(active & ~roster.ignore)
+            few = alarming if len(alarming) < SHORT_LIST else alarming[:0]
+            scope = self._scopes[lists] = ListScope(
+                len(alarming),
+                self.profile.threshold(self.kind, self.far, len(alarming)),
+                active,
+                float(roster.lambda_[active].max(initial=0)),
+                frozenset(zip(roster.ids[few].tolist(), roster.lambda_[few].tolist(), strict=True)),
+                now,
+                roster.expires[active].min(initial=math.inf),
+            )
         return scope
 
     def judge(
@@ -98,20 +107,15 @@ class Matcher:
         that of the camera that saw it.
         """
         profile, roster, scope = self.profile, self.roster, self.scope(lists)
-        rows = np.flatnonzero(scope.active)
-        wanted = np.flatnonzero(roster.ids[rows] == entry.encode()) if entry else rows
-        if not len(wanted):
+        wanted = scope.active & (roster.ids == entry.encode()) if entry else scope.active
+        if not wanted.any():
             return None
-        (probe,) = probes = profile.space.project(embedding[None])
-        (room,) = profile.space.room(probes)
-        scores = profile.space.score((roster.templates @ probe)[rows], room, roster.lambda_[rows])
-        place = wanted[0] if entry else scores.argmax()
         allowance = profile.small_allowance if small else 0.0
-        row = rows[place]
-        # The list and the camera witness the same thing, so only the larger correction counts.
-        lift = crowd.lift(profile, roster.templates[row], roster.lambda_[row]) if crowd else 0.0
-        crowding = float(profile.crowding(self.kind, scores + allowance))
-        score = float(scores[place]) - max(crowding, lift)
+        rows, scores = self._best(embedding[None], np.array([allowance]), scope, wanted, crowd)
+        row, score = rows[0], float(scores[0])
+        if crowd and scope.short_list:
+            counts_as = crowd.caution.list_size(scope.short_list)
+            score -= profile.threshold(self.kind, self.far, counts_as) - scope.threshold
         return Match(
             roster.ids[row].decode(),
             roster.names[row],
@@ -120,6 +124,25 @@ class Matcher:
             scope.threshold - allowance,
             profile.rarity(self.kind, score + allowance, scope.size),
         )
+
+    def add_stranger(
+        self, crowd: Crowd, embeddings: Floats, small: Bools, lists: tuple[str, ...] = ()
+    ) -> None:
+        """Count someone who left without matching, from their probes in order."""
+        profile, scope = self.profile, self.scope(lists)
+        if not scope.active.any():
+            return
+        # On a long list, each probe costs a pass over all of it, and the last one says enough.
+        judged = slice(None) if scope.short_list else slice(-1, None)
+        allowances = profile.small_allowance * small[judged]
+        _, scores = self._best(embeddings[judged], allowances, scope, scope.active, crowd)
+        rarity = profile.rarity(self.kind, float((scores + allowances).max()), scope.size)
+        near_miss = rarity < self.far + NEAR_MISS_SHARE
+        if scope.short_list:
+            crowd.caution.add(scope.short_list, near_miss)
+        # A near miss may be a listed person, poorly seen, who must not lower their own next score.
+        if not near_miss:
+            crowd.add(profile.space, embeddings)
 
     def screen(
         self, embeddings: Floats, small: Sequence[bool], lists: tuple[str, ...] = ()
@@ -141,3 +164,21 @@ class Matcher:
             near = scope.active[rows] & (1 - cosines <= reach[owners] * self.roster.lambda_[rows])
             may_pass[start + owners[near]] = True
         return may_pass
+
+    def _best(
+        self,
+        embeddings: Floats,
+        allowances: Floats,
+        scope: ListScope,
+        wanted: Bools,
+        crowd: Crowd | None,
+    ) -> tuple[Ints, Floats]:
+        """Each probe's best wanted row, and its score less what the list or the crowd shares."""
+        profile, space, roster = self.profile, self.profile.space, self.roster
+        probes = space.project(embeddings)
+        scores = space.score(probes @ roster.templates.T, space.room(probes), roster.lambda_)
+        rows = np.where(wanted, scores, -np.inf).argmax(axis=1)
+        # The list and the camera witness the same thing, so only the larger correction counts.
+        lift = crowd.lift(profile, roster.templates[rows], roster.lambda_[rows]) if crowd else 0.0
+        crowding = profile.crowding(self.kind, scores[:, scope.active] + allowances[:, None])
+        return rows, scores[np.arange(len(rows)), rows] - np.maximum(crowding, lift)

@@ -39,10 +39,6 @@ At 1, such strangers alarm at twice the target; more finds fewer listed people."
 # lets up to six entries of one person stand before they lower each other.
 _CROWDED_RANKS = np.arange(3, 12)
 
-# A short list cannot show what it shares with a camera, and is often cut from that camera's video.
-# On video it therefore gets the threshold of a list this many times as long, up to this length.
-_SHORT_LIST_FACTOR, _SHORT_LIST = 5, 50
-
 _ARRAYS = ("mean", "centres", "nuisance")
 _PLAIN_FIELDS = ("encoder", "rule", "origin", "groups", "small_allowance", "site_shift")
 
@@ -79,18 +75,18 @@ class Profile:
         """The score that this share of the worst group's pairs reach, at this site."""
         return self.tails[kind].score_at(rate) + self._shift(kind)
 
-    def threshold(self, kind: Kind, far: float, templates: int) -> float:
+    def threshold(self, kind: Kind, far: float, templates: float) -> float:
         """The score at which a list of this size holds the false alarm rate."""
-        return float(self.score_at(kind, MARGIN * far / _chances(kind, templates)))
+        return float(self.score_at(kind, MARGIN * far / max(templates, 1)))
 
     def extrapolates(self, kind: Kind, far: float, templates: int) -> bool:
         """Whether that threshold lies beyond the data, and rests on the fitted tail."""
-        return MARGIN * far / _chances(kind, templates) < self.tails[kind].lowest_measured_rate
+        return MARGIN * far / max(templates, 1) < self.tails[kind].lowest_measured_rate
 
     def rarity(self, kind: Kind, score: float, templates: int) -> float:
         """At most this share of strangers score this high against a list of this size."""
         rate = self.tails[kind].rate_at(score - self._shift(kind))
-        return min(rate * _chances(kind, templates) / MARGIN, 1.0)
+        return min(rate * max(templates, 1) / MARGIN, 1.0)
 
     def crowding(self, kind: Kind, scores: Floats) -> Floats:
         """What to take off a probe that resembles more of the list than any fitted stranger would.
@@ -108,7 +104,7 @@ class Profile:
         crowding: Floats = CROWDING_WEIGHT * np.maximum(excess, 0)
         return crowding
 
-    def share_found(self, far: float, templates: int, face_px: float) -> float | None:
+    def share_found(self, far: float, templates: float, face_px: float) -> float | None:
         """Of listed people whose face gets this wide. None if calibration could not measure it."""
         if not self.found or face_px < min(self.found):
             return None
@@ -158,14 +154,6 @@ class Profile:
         header |= {"traits": asdict(self.traits), "found": self.found}
         header |= {"tails": {kind: asdict(tail) for kind, tail in self.tails.items()}}
         return json.dumps(header, sort_keys=True)
-
-
-def _chances(kind: Kind, templates: int) -> int:
-    """Among how many templates the target is shared out."""
-    templates = max(templates, 1)
-    if kind == "passages" and templates < _SHORT_LIST:
-        return min(_SHORT_LIST_FACTOR * templates, _SHORT_LIST)
-    return templates
 
 
 def _read(header: dict[str, Any], arrays: dict[str, Floats]) -> Profile:

@@ -9,13 +9,14 @@ import numpy as np
 from watchlist.arrays import Floats, unit
 from watchlist.gallery import evm
 
-# A face's neighbourhood is this many centres. One is noisy, and ten reach beyond its own kind.
-_NEAREST = 3
+# A centre weighs e times less for each step this much further off in cosine. Smaller follows the
+# chance of where the nearest one fell; larger reaches beyond a small group, such as babies.
+_NEIGHBOURHOOD = 0.05
 # How far a dense neighbourhood shrinks λ. Less leaves the densest groups with the most false
 # alarms; more takes them far below the target, and so misses more of their listed people.
-_ROOM_POWER = 0.45
+_ROOM_POWER = 0.48
 # Bounds the memory for a long list's cosines with the centres.
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,11 @@ class Space:
     def room(self, projected: Floats) -> Floats:
         """For each row, about 0.7 to 0.9: less where more people resemble it."""
         room = np.ones(len(projected), np.float32)
-        if nearest := min(_NEAREST, len(self.centres)):
-            for start in range(0, len(projected), _ROWS_AT_ONCE):
-                rows = slice(start, start + _ROWS_AT_ONCE)
-                cosines = projected[rows] @ self.centres.T
-                cosines.partition(-nearest, axis=1)
-                room[rows] = (1 - cosines[:, -nearest:].mean(axis=1)) ** _ROOM_POWER
+        for start in range(0, len(projected) if len(self.centres) else 0, _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            cosines = projected[rows] @ self.centres.T
+            weights = np.exp(cosines / _NEIGHBOURHOOD)
+            room[rows] = (1 - np.vecdot(weights, cosines) / weights.sum(axis=1)) ** _ROOM_POWER
         return room
 
     def lambdas(self, projected: Floats) -> Floats:

@@ -17,6 +17,8 @@ _ANCHOR_PAIRS = 30
 _GROUP_ANCHOR_PAIRS = 50
 # Groups are ranked by the score that this share of their pairs reach, as even a small one does.
 _RANKING_RATE = 1e-3
+# Fewer pairs do not reach the rate that a list of 30 has at a target of 1%.
+_NEVER_THINNED_PAIRS = 100_000
 _LOWEST_LOG_RATE = -40.0
 # Rows of the table. Fewer interpolate more coarsely.
 _KNOTS = 100
@@ -57,19 +59,23 @@ class Tail:
 
     @classmethod
     def worst_of(cls, groups: Sequence[Floats]) -> Self:
-        """At each rate, the highest of the groups' scores.
+        """At each rate, the highest of the groups' scores, each raised by its standard error.
 
         Beyond a group's own data, its tail rises as that of the harder half of the groups does.
-        A large, easy group has a light tail, and would make it too low.
+        An easy group has a light tail, and would make it too low. So may one large group, which is
+        therefore thinned to the usual size.
         """
+        usual = max(np.median(list(map(len, groups))), _NEVER_THINNED_PAIRS)
         ranked = sorted(groups, key=lambda scores: -np.quantile(scores, 1 - _RANKING_RATE))
+        ranked = [scores[:: max(int(len(scores) / usual), 1)] for scores in ranked]
         enough = int(np.searchsorted(np.cumsum(list(map(len, ranked))), MIN_PAIRS)) + 1
         pooled = cls.fit(np.concatenate(ranked[: max(math.ceil(len(ranked) / 2), enough)]))
         rates, worst = np.exp(pooled.log_rates), np.array(pooled.scores)
         for scores in groups:
             measured = np.maximum(rates, min(_GROUP_ANCHOR_PAIRS / len(scores), 1))
             beyond = pooled.score_at(rates) - pooled.score_at(measured)
-            worst = np.maximum(worst, np.quantile(scores, 1 - measured) + beyond)
+            surely = measured - np.sqrt(measured / len(scores))
+            worst = np.maximum(worst, np.quantile(scores, 1 - surely) + beyond)
         return cls(pooled.log_rates, worst.tolist())
 
     @property

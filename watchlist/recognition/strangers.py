@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from watchlist.arrays import Floats
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
@@ -21,7 +23,7 @@ _MOST_PROBES = 30
 class _Visit:
     seen_s: float
     matched: bool = False
-    probes: deque[Floats] = field(default_factory=lambda: deque(maxlen=_MOST_PROBES))
+    probes: deque[tuple[Floats, bool]] = field(default_factory=lambda: deque(maxlen=_MOST_PROBES))
 
 
 class Strangers:
@@ -43,12 +45,13 @@ class Strangers:
         now_s = observation.offset_s
         for sighting in sightings:
             visit = self._visits.setdefault(sighting.probe.person, _Visit(now_s))
-            visit.probes.append(sighting.probe.vector)
+            visit.probes.append((sighting.probe.vector, sighting.probe.small))
             visit.matched |= bool(sighting.match and sighting.match.passes)
         for person, visit in list(self._visits.items()):
             if person in people:
                 visit.seen_s = now_s
             elif observation.ended or now_s - visit.seen_s > _GONE_AFTER_S:
                 del self._visits[person]
-                if not visit.matched and (best := matcher.judge(visit.probes[-1], lists=lists)):
-                    self.crowd.add(matcher.profile.space, visit.probes, best.rarity)
+                if not visit.matched:
+                    embeddings, small = map(np.array, zip(*visit.probes, strict=True))
+                    matcher.add_stranger(self.crowd, embeddings, small, lists)
