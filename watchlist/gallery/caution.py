@@ -35,18 +35,16 @@ class Caution:
     """One camera's share of near misses. It starts again whenever the list has a new face."""
 
     def __init__(self) -> None:
-        self._start(frozenset())
+        self._faces: Set[Hashable] = frozenset()
+        self._count, self._ratio = _STRANGERS_AT_FIRST, _RATIO_AT_FIRST
 
     def add(self, faces: Set[Hashable], near_miss: bool) -> None:
         """Count a stranger who passed while these faces were listed."""
         if not faces <= self._faces:
-            self._start(faces)
+            self._faces, self._count, self._ratio = faces, _STRANGERS_AT_FIRST, _RATIO_AT_FIRST
         self._count = min(self._count + 1, _MEMORY)
         self._ratio += (near_miss / NEAR_MISS_SHARE - self._ratio) / self._count
 
     def list_size(self, faces: Set[Hashable]) -> float:
         """How long the list of these faces counts as on this camera."""
         return counts_as(len(faces), self._ratio if faces <= self._faces else _RATIO_AT_FIRST)
-
-    def _start(self, faces: Set[Hashable]) -> None:
-        self._faces, self._count, self._ratio = faces, _STRANGERS_AT_FIRST, _RATIO_AT_FIRST
