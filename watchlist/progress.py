@@ -4,10 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from rich.console import Console
-from rich.progress import Progress
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,11 +17,14 @@ CORES = min(len(os.sched_getaffinity(0)), 16)
 _KEPT_POOL = ThreadPoolExecutor(CORES, "side by side")
 # Each core may have this many items done or waiting. More holds more results in memory.
 _AHEAD = 100
-stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def progress_bar(shown: bool = True) -> Progress:
+def progress_bar(shown: bool = True) -> "Progress":
     """A bar that only a terminal gets, and that leaves stdout alone."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     hidden = not (shown and stderr.is_terminal)
     return Progress(console=stderr, disable=hidden, transient=True, redirect_stdout=False)
 

@@ -12,7 +12,7 @@ from watchlist.compute.backend import Thumbnail
 from watchlist.recognition.motion import WHOLE_SEARCH_S
 from watchlist.vision.change import CELL, Background, grown
 from watchlist.vision.faces import Faces
-from watchlist.vision.regions import LONGEST_SIDE, Region, around, covering
+from watchlist.vision.regions import GLANCE, LONGEST_SIDE, LOOK, Region, around, covering
 from watchlist.vision.track import Track
 
 # Newcomers are looked for this often. A face gives no more views than this, so sooner gains none.
@@ -43,7 +43,7 @@ class Search:
         self.leads = Faces.none()
         """What the last frame's regions showed only part of, and the next are to show whole."""
         self._background = Background()
-        self._frame_s = self._missing_s = self._newcomers_s = self._whole_s = -math.inf
+        self._frame_s = self._looked_s = self._newcomers_s = self._whole_s = -math.inf
         self._newcomers_cost = 0
 
     def regions(
@@ -72,15 +72,16 @@ class Search:
                 self._whole_s = offset_s
                 return whole
 
-        # A face that went out of sight is sought no more often than a newcomer.
-        if _is_over(_NEWCOMERS_S, self._missing_s, offset_s):
-            self._missing_s, followed = offset_s, list(tracks)
+        # Known faces, in sight or not, get a full look no more often than a newcomer.
+        size = GLANCE
+        if _is_over(_NEWCOMERS_S, self._looked_s, offset_s):
+            self._looked_s, followed, size = offset_s, list(tracks), LOOK
         edges = [region.inner_edges(shape) for region in regions]
         expected = [(track.expected_xy(offset_s), track.width) for track in followed]
         expected += zip(self.leads.centre_xy, self.leads.width, strict=True)
         for centre_xy, width in expected:
             if not any(_holds(box, centre_xy, width) for box in edges):
-                regions.append(around(centre_xy, width, shape, scale))
+                regions.append(around(centre_xy, width, shape, scale, size))
         return regions if _cost(regions) < _cost(whole) else whole
 
     def _newcomers_are_due(self, offset_s: float, followed: list[Track]) -> bool:

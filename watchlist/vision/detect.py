@@ -21,6 +21,9 @@ STRIDES = (8, 16, 32)
 SAME_FACE_OVERLAP = 0.55
 """Boxes that overlap more are one face. Lower would merge someone with a person behind them."""
 
+# A frame's candidates are compared in one step, and a crowded photo's in bounded memory.
+_BOXES_AT_ONCE = 64
+
 MIN_SCORE = 0.6
 """Lower finds more hidden and turned faces, and more things that are not faces."""
 FRAME_SIDE = 960
@@ -153,7 +156,8 @@ class Detector:
         least_logit = -math.log(min_score**-2 - 1)
         owners, cells, rows = self.network.pick(pictures, least_logit)
         score = np.exp(-np.logaddexp(0, -rows[:, :2]).sum(axis=1) / 2)
-        cell_xy, stride = np.hsplit(_grid(*canvas)[cells], [2])
+        places = _grid(*canvas)[cells]
+        cell_xy, stride = places[:, :2], places[:, 2:]
         centre, half = cell_xy + rows[:, 2:4], np.exp(rows[:, 4:6]) / 2
         points_xy = (cell_xy[:, None] + rows[:, 6:].reshape(-1, 5, 2)) * stride[:, None]
         faces = Faces(np.hstack([centre - half, centre + half]) * stride, points_xy, score)
@@ -180,7 +184,11 @@ def non_maxima_suppressed(xyxy: Floats, score: Floats, most_overlap: float) -> I
     left = np.argsort(-score, kind="stable")
     kept = []
     while len(left):
-        best, left = left[0], left[1:]
-        kept.append(best)
-        left = left[overlap(xyxy[best, None], xyxy[left])[0] <= most_overlap]
+        first = left[:_BOXES_AT_ONCE]
+        apart, stays = overlap(xyxy[first], xyxy[left]) <= most_overlap, np.ones(len(left), bool)
+        for place, box in enumerate(first.tolist()):
+            if stays[place]:
+                kept.append(box)
+                stays &= apart[place]
+        left = left[len(first) :][stays[len(first) :]]
     return np.array(kept, int)

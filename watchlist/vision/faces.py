@@ -63,8 +63,8 @@ class Faces:
 
 def overlap(first: Floats, second: Floats) -> Floats:
     """For each pair of xyxy boxes, the share of the smaller that the other covers."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    areas = [(boxes[:, 2:] - boxes[:, :2]).prod(axis=1) for boxes in (first, second)]
-    shares: Floats = np.maximum(high - low, 0).prod(axis=2) / np.minimum.outer(*areas)
+    one, other = first.T[:, :, None], second.T[:, None]
+    sides = np.maximum(np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2]), 0)
+    areas = [(right - left) * (bottom - top) for left, top, right, bottom in (one, other)]
+    shares: Floats = sides[0] * sides[1] / np.minimum(*areas)
     return shares

@@ -17,9 +17,11 @@ LONGEST_SIDE = 1280
 _SIDES = (96, 128, 192, 256, 320, 384, 448, 512, 640, 768, 960, 1088, LONGEST_SIDE)
 # Any face that is smaller lies whole in some tile.
 _TILE_OVERLAP = 160
-# A known face is shrunk to this width, at which it is found as surely as at any larger one. The
-# least region then leaves it over half a width to move in.
-_CLOSE_FACE_PX = 40
+LOOK = (40, _SIDES[0])
+"""The width that a known face is shrunk to, and its region's side. At that width it is found as
+surely as at any larger one, and it has over half a width to move in."""
+GLANCE = (28, 64)
+"""The same for half the cost. It keeps a track going, but misses more hidden and turned faces."""
 
 
 class Region(NamedTuple):
@@ -58,9 +60,12 @@ def covering(xyxy: Floats, shape: tuple[int, ...], scale: float) -> list[Region]
     ]
 
 
-def around(centre_xy: Floats, face_px: float, shape: tuple[int, ...], scale: float) -> Region:
-    """The least region, for a face that is expected there. It is at `scale` or less."""
-    scale, side = min(scale, _CLOSE_FACE_PX / face_px), _SIDES[0]
+def around(
+    centre_xy: Floats, face_px: float, shape: tuple[int, ...], scale: float, size: tuple[int, int]
+) -> Region:
+    """A `LOOK` or a `GLANCE` at a face that is expected there. It is at `scale` or less."""
+    shrunk_px, side = size
+    scale = min(scale, shrunk_px / face_px)
     left, top = (
         max(min(round(middle * scale - side / 2), math.ceil(extent * scale) - side), 0)
         for middle, extent in zip(centre_xy.tolist(), shape[1::-1], strict=True)
