@@ -11,7 +11,7 @@ from watchlist.arrays import Floats
 from watchlist.compute.backend import Image
 
 RULE = 1
-"""Raise this when views are chosen or fused differently: profiles are then refused."""
+"""Raise this when a change to views or fusion lifts strangers' scores. It refuses old profiles."""
 
 SMALL_PX = 40
 """A narrower face is seldom recognised from one view, so its views wait for each other."""
@@ -27,8 +27,8 @@ _SOONEST_S = 0.1
 # A face is embedded again after a third of its time in view, within these limits. Sooner notices
 # more quickly that the track has jumped to someone else, and costs more.
 _REFRESH_SHARE, _REFRESH_LIMITS_S = 1 / 3, (0.3, 1.0)
-# A view must beat the best so far by this factor to be embedded early. At 1.8 a quarter fewer
-# are embedded, and some people who only just reach the threshold are missed.
+# A view that beats the best so far by this factor waits only for the shorter limit. Without any
+# wait, a fifth more views are embedded, and no more people are found.
 _BETTER = 1.2
 # Timestamps are rounded, so a wait may end this much early.
 _SLACK_S, _SOONEST_SLACK_S = 0.01, 0.005
@@ -66,8 +66,8 @@ class ViewChooser:
             return False
         shortest_s, longest_s = (limit - _SLACK_S for limit in _REFRESH_LIMITS_S)
         refresh_s = min(max((offset_s - self._first_s) * _REFRESH_SHARE, shortest_s), longest_s)
-        better = quality > _BETTER * self._best
-        return small or shaky or better or offset_s - self.embedded_s >= refresh_s
+        wait_s = shortest_s if quality > _BETTER * self._best else refresh_s
+        return small or shaky or offset_s - self.embedded_s >= wait_s
 
     def offer(self, view: View, small: bool, shaky: bool) -> list[View]:
         """Take a wanted view, and return those to embed now, oldest first."""

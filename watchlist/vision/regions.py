@@ -13,8 +13,9 @@ STEP = 32
 LONGEST_SIDE = 1280
 """Larger areas are cut into tiles, which bounds the detector's memory."""
 
-# The runtime prepares itself anew for each size of picture, so there are only a few.
-_SIDES = (96, 128, 192, 256, 320, 384, 448, 512, 640, 768, 960, 1088, LONGEST_SIDE)
+# The runtime prepares itself anew for each size of picture, which costs as much as searching it
+# several times. So there are only a few.
+_SIDES = (96, 192, 320, 448, 640, 960, 1088, LONGEST_SIDE)
 # Any face that is smaller lies whole in some tile.
 _TILE_OVERLAP = 160
 LOOK = (40, _SIDES[0])

@@ -20,17 +20,15 @@ from watchlist.compute.cpu.compiler import ANY, Shape, compiled
 from watchlist.progress import CORES
 
 Result = TypeVar("Result")
-# A graph compiled for one shape runs a third quicker, but costs 10 ms to load and memory of its own. It is
+# A graph compiled for one shape runs a third quicker, but costs 30 ms and memory of its own. It is
 # made once the shape has lost about that much, counting each run's overhead as so many pixels.
-_PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 5_000_000, 100_000
+_PIXELS_TO_PAY_OFF, _OVERHEAD_PIXELS = 15_000_000, 100_000
 # Such graphs hold about 70 bytes for each pixel. This many pixels in all keeps them near 70 MB.
-_MOST_SHAPES, _MOST_PIXELS = 12, 1_000_000
+_MOST_SHAPES, _MOST_PIXELS = 8, 1_000_000
 # Crops go this many to a run. An embedder's weights outgrow the cache, so they share one reading
-# of them.
+# of them. For the detector, half the time of a small picture is the run's own overhead.
 _TOGETHER = 4
-# For the detector, a run's own overhead is as much as two small pictures. They go in runs of these
-# lengths, each of which needs a graph.
-_SMALL_RUNS, _SMALL_PIXELS = (4, 6, 8), 96 * 96
+_SMALL_PIXELS = 96 * 96
 # A graph is compiled for the other cores once callers have waited about as long as that takes.
 # Waiting for up to this share of the time is forgiven, so that a burst now and then never adds up.
 _WAIT_TO_PAY_OFF_S, _FORGIVEN_SHARE = 0.2, 0.2
@@ -129,11 +127,10 @@ class OpenVinoNetwork:
         shares, first = [], 0
         # Even two pictures, with spare ones to fill the run, take less time together than apart.
         while height * width <= _SMALL_PIXELS and count - first > 1:
-            length = next((n for n in _SMALL_RUNS if n >= count - first), _SMALL_RUNS[-1])
-            if not (requests := self._compiled_for((length, height, width))):
+            if not (requests := self._compiled_for((_TOGETHER, height, width))):
                 break
-            shares.append((first, length, requests))
-            first += length
+            shares.append((first, _TOGETHER, requests))
+            first += _TOGETHER
         for alone in range(first, count):
             shares.append((alone, 1, self._compiled_for((1, height, width)) or self._general))
         return shares
