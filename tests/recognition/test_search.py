@@ -98,6 +98,12 @@ def test_a_walker_is_followed_in_every_frame_for_a_fraction_of_the_pixels(
     assert max(searched[1:]) < searched[0] / 8
 
 
+def test_between_ten_full_looks_a_second_a_glance_keeps_a_face_in_view(encoder, head, searched):
+    seen = faces_in(encoder, [hall(800, 600, (head(60), 300, 200))] * 10, fps=30)
+    assert [len(each.faces) for each in seen] == [1] * 10
+    assert sorted(searched[1:10]) == [64 * 64] * 6 + [96 * 96] * 3
+
+
 def test_someone_who_stands_still_stays_in_view_and_delays_no_newcomer(encoder, head):
     standing, newcomer = (head(60), 100, 100), (head(30), 600, 300)
     scenes = [hall(800, 600, standing)] * 25 + [hall(800, 600, standing, newcomer)]

@@ -61,6 +61,12 @@ def test_someone_who_stands_still_is_looked_at_every_second_or_two():
     assert 25 < len(embedded([0.01] * 600, small=True)) < 32
 
 
+def test_a_better_view_shortens_the_wait_but_never_ends_it():
+    assert embedded([2.0**frame for frame in range(10)], small=False) == [[0], [3], [6], [9]]
+    steady, better = (embedded([1] * 44 + [worth] * 5, small=False) for worth in (1, 2))
+    assert better == [*steady, [44]]
+
+
 def test_a_small_face_gets_one_look_from_its_best_views_unless_the_track_may_have_jumped():
     assert embedded([1, 2, 9, 3, 8, 7, 6, 1], small=True) == [[2, 4, 5, 6]]
     assert embedded([1, 2, 9, 3, 8, 7, 6, 1], small=True, shaky_at=2) == [[0, 1], [2, 4, 5, 6]]

@@ -175,10 +175,16 @@ class Matcher:
     ) -> tuple[Ints, Floats]:
         """Each probe's best wanted row, and its score less what the list or the crowd shares."""
         profile, space, roster = self.profile, self.profile.space, self.roster
-        probes = space.project(embeddings)
-        scores = space.score(probes @ roster.templates.T, space.room(probes), roster.lambda_)
-        rows = np.where(wanted, scores, -np.inf).argmax(axis=1)
+        probes, (rows,) = space.project(embeddings), np.nonzero(scope.active)
+        # Copying most of a long list would cost more than comparing with the rest of it too.
+        if 2 * len(rows) < len(roster):
+            cosines = probes @ roster.templates[rows].T
+        else:
+            cosines = (probes @ roster.templates.T)[:, rows]
+        scores = space.score(cosines, space.room(probes), roster.lambda_[rows])
+        places = np.where(wanted[rows], scores, -np.inf).argmax(axis=1)
+        best = rows[places]
         # The list and the camera witness the same thing, so only the larger correction counts.
-        lift = crowd.lift(profile, roster.templates[rows], roster.lambda_[rows]) if crowd else 0.0
-        crowding = profile.crowding(self.kind, scores[:, scope.active] + allowances[:, None])
-        return rows, scores[np.arange(len(rows)), rows] - np.maximum(crowding, lift)
+        lift = crowd.lift(profile, roster.templates[best], roster.lambda_[best]) if crowd else 0.0
+        crowding = profile.crowding(self.kind, scores + allowances[:, None])
+        return best, scores[np.arange(len(best)), places] - np.maximum(crowding, lift)
