@@ -36,7 +36,7 @@ from watchlist.vision.photos import read_photo
 
 _LISTS, _LIST_SIZES = 40, (1, 5, 12)
 _DISGUISED = 600
-_SHORT_LISTS, _WALKERS = (1, 10), 1000
+_SHORT_LISTS, _CAMERAS, _WALKERS = (1, 10), 20, 1000
 _STAGES = {"the first 100": slice(100), "after 600": slice(600, None)}
 
 
@@ -186,7 +186,7 @@ def _walk_past(sample, passages, rows, size):
     rng, alarms = np.random.default_rng(0), np.zeros(_WALKERS)
     passages = passages.only(np.isin(passages.person, rows) & passages.seen)
     probes = np.split(np.arange(len(passages.owner)), np.flatnonzero(np.diff(passages.owner)) + 1)
-    for _ in range(_LISTS):  # A small group walks past several times.
+    for _ in range(_CAMERAS):  # A small group walks past several times.
         listed, crowd = rng.choice(rows, size, replace=False), Crowd()
         matcher = _matcher(sample.templates[1][listed], "passages", 0.01)
         strangers = np.delete(np.arange(len(passages)), sample.same(passages.person, listed)[0])
@@ -194,7 +194,7 @@ def _walk_past(sample, passages, rows, size):
             vectors, small = passages.vectors[probes[walker]], passages.small[probes[walker]]
             near = np.flatnonzero(matcher.screen(vectors, small))
             if any(matcher.judge(vectors[n], small[n], crowd=crowd).passes for n in near):
-                alarms[turn] += 1 / _LISTS
+                alarms[turn] += 1 / _CAMERAS
             else:
                 matcher.add_stranger(crowd, vectors, small)
     return np.array([alarms[turns].mean() for turns in _STAGES.values()])

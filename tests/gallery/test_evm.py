@@ -69,6 +69,18 @@ def test_a_large_group_with_a_light_tail_does_not_outweigh_the_others_that_are_a
     assert Tail.worst_of(groups).score_at(1e-7) > -np.log(1e-7) - 1
 
 
+def test_a_tail_with_few_data_learns_of_rare_look_alikes_from_one_with_more():
+    rng = np.random.default_rng(0)
+    few, many = rng.exponential(size=20_000), rng.exponential(size=10**6)
+    many[:200] += 15
+    own, fuller = Tail.fit(few), Tail.fit(many + 3)
+    rates = np.array([1e-1, 1e-2, 1e-4])
+    rise = own.as_steep_as(fuller).score_at(rates) - own.score_at(rates)
+    assert rise[:2] == pytest.approx(0, abs=1e-9)
+    assert rise[2] > 5
+    assert own.as_steep_as(Tail.fit(many / 100)).score_at(1e-4) == pytest.approx(own.score_at(1e-4))
+
+
 def test_a_small_groups_rate_is_more_often_below_its_estimate_than_above():
     draws = np.random.default_rng(0).exponential(size=(200, 5000))
     assert np.mean([Tail.worst_of([d]).score_at(0.02) > -np.log(0.02) for d in draws]) > 0.75

@@ -11,7 +11,7 @@ from watchlist.arrays import unit
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.daemon.follower import Follower
 from watchlist.daemon.metrics import Metrics
-from watchlist.gallery.caution import counts_as
+from watchlist.gallery.caution import SHORT_LIST, counts_as
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.matcher import Matcher
 from watchlist.recognition.observe import EmbeddedView, Observation
@@ -192,8 +192,8 @@ def test_neither_witness_ever_raises_a_score():
 
 
 def test_a_small_faces_rarity_meets_the_target_at_its_own_threshold():
-    matcher = fakes.matcher(LISTED)
-    match = matcher.judge(scoring(matcher, -PROFILE.small_allowance), small=True, crowd=Crowd())
+    matcher = fakes.matcher(vectors(SHORT_LIST))
+    match = matcher.judge(scoring(matcher, -PROFILE.small_allowance), small=True)
     assert match.rarity == pytest.approx(matcher.far, rel=0.1)
 
 

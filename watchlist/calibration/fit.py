@@ -67,6 +67,8 @@ def fit_profile(sample: Sample, people: Bools) -> Profile:
     for kind, scorer in scorers.items():
         pairs = [scorer.strangers(rows, allowance) for rows in groups]
         tails[kind] = Tail.worst_of([kappa * (p + np.log(lambda_)) for p in pairs if len(p)])
+    # Only some people are filmed, so the stills have more of the rare look-alikes.
+    tails["passages"] = tails["passages"].as_steep_as(tails["stills"])
     own = kappa * (scorers["passages"].own(allowance) + np.log(lambda_))
     face_px = views.face_px[people[views.person]]
     known = sample.photo_counts[appearances["passages"].person] > 1

@@ -19,6 +19,8 @@ _GROUP_ANCHOR_PAIRS = 50
 _RANKING_RATE = 1e-3
 # Fewer pairs do not reach the rate that a list of 30 has at a target of 1%.
 _NEVER_THINNED_PAIRS = 100_000
+# A tail's data are thin within this factor of their end, where about 100 pairs remain.
+_THIN_DATA = 3
 _LOWEST_LOG_RATE = -40.0
 # Rows of the table. Fewer interpolate more coarsely.
 _KNOTS = 100
@@ -74,9 +76,19 @@ class Tail:
         for scores in groups:
             measured = np.maximum(rates, min(_GROUP_ANCHOR_PAIRS / len(scores), 1))
             beyond = pooled.score_at(rates) - pooled.score_at(measured)
-            surely = measured - np.sqrt(measured / len(scores))
+            surely = measured * (1 - _relative_error(measured, len(scores)))
             worst = np.maximum(worst, np.quantile(scores, 1 - surely) + beyond)
         return cls(pooled.log_rates, worst.tolist())
+
+    def as_steep_as(self, other: "Tail") -> Self:
+        """Where its own data grow thin, rise at least as a tail with more data does."""
+        thin = _THIN_DATA * self.lowest_measured_rate
+        log_rates = np.union1d(self.log_rates, other.log_rates)[::-1]
+        rates = np.exp(log_rates)
+        own = self.score_at(rates)
+        led = self.score_at(thin) + other.score_at(rates) - other.score_at(thin)
+        scores = np.where(rates < thin, np.maximum(own, led), own)
+        return type(self)(log_rates.tolist(), scores.tolist())
 
     @property
     def lowest_measured_rate(self) -> float:
@@ -90,6 +102,12 @@ class Tail:
     def rate_at(self, score: float) -> float:
         """The share of pairs that reach this score."""
         return float(np.exp(np.interp(score, self.scores, self.log_rates)))
+
+
+def _relative_error(rates: Floats, pairs: int) -> Floats:
+    """Of rates counted among all pairs of some people: by chance, and since people differ."""
+    # A person's own rate varies by about its mean, and each pair has two people.
+    return np.asarray(np.minimum(np.sqrt(1 / (rates * pairs) + 4 / np.sqrt(pairs)), 1))
 
 
 def _steepest_scale(ranked: Floats, times: int) -> float:
