@@ -23,9 +23,6 @@ def another_alarm(daemon):
 def test_five_people_in_real_footage_raise_one_alarm_each_over_rtsp(site, parts, data, tmp_path):
     seen = chokepoint.cut_out(data / "chokepoint.mp4", tmp_path / "people")
     site("import", tmp_path / "people", "--reason", "A test")
-    # Which frames of a live stream are analysed is chance. Person 24 resembles person 36, and in
-    # some frames reaches the default threshold. The tests on the file hold the default.
-    site.configure(far=0.00001)
     url = f"{parts.rtsp_server().url}/door"
     daemon = site.start(url)
     # A reader can start only at a key frame, and the clip's own are eight seconds apart.
