@@ -77,11 +77,11 @@ class Profile:
 
     def threshold(self, kind: Kind, far: float, templates: float) -> float:
         """The score at which a list of this size holds the false alarm rate."""
-        return float(self.score_at(kind, MARGIN * far / max(templates, 1)))
+        return float(self.score_at(kind, _pair_rate(far, templates)))
 
     def extrapolates(self, kind: Kind, far: float, templates: int) -> bool:
         """Whether that threshold lies beyond the data, and rests on the fitted tail."""
-        return MARGIN * far / max(templates, 1) < self.tails[kind].lowest_measured_rate
+        return _pair_rate(far, templates) < self.tails[kind].lowest_measured_rate
 
     def rarity(self, kind: Kind, score: float, templates: int) -> float:
         """At most this share of strangers score this high against a list of this size."""
@@ -154,6 +154,11 @@ class Profile:
         header |= {"traits": asdict(self.traits), "found": self.found}
         header |= {"tails": {kind: asdict(tail) for kind, tail in self.tails.items()}}
         return json.dumps(header, sort_keys=True)
+
+
+def _pair_rate(far: float, templates: float) -> float:
+    """Each template's share of the target."""
+    return MARGIN * far / max(templates, 1)
 
 
 def _read(header: dict[str, Any], arrays: dict[str, Floats]) -> Profile:

@@ -53,7 +53,9 @@ class Space:
     def room(self, projected: Floats) -> Floats:
         """For each row, about 0.7 to 0.9: less where more people resemble it."""
         room = np.ones(len(projected), np.float32)
-        for start in range(0, len(projected) if len(self.centres) else 0, _ROWS_AT_ONCE):
+        if not len(self.centres):
+            return room
+        for start in range(0, len(projected), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             cosines = projected[rows] @ self.centres.T
             weights = np.exp(cosines / _NEIGHBOURHOOD)
