@@ -23,18 +23,22 @@ from watchlist.vision.models.catalogue import MOBILEFACENET, SFACE
 
 # By the age at which each ends. Adults are grouped by the set's own labels of race and sex.
 CHILDREN = {3: "Aged 0 to 2", 10: "Aged 3 to 9", 20: "Aged 10 to 19"}
+# Subgroups of the adults, by the age at which each starts.
+ADULTS = (50, 30, 20)
 # The sets show some people more than once, and do not say who. A pair counts as one person when two
 # embedders' cosines add up to this. One embedder alone would hide its own look-alikes.
 ONE_PERSON = 0.98
 
 
 def fairface(source):
-    """Each part's photos, with their groups."""
+    """Each part's photos, with their groups and subgroups."""
     # Some copies went through a spreadsheet, which took two of the ages for dates.
-    young = {"0-2": 0, "3-9": 3, "03-Sep": 3, "10-19": 10, "Oct-19": 10}
+    dates = {"03-Sep": "3-9", "Oct-19": "10-19", "more than 70": "70-"}
     with (source / "fairface_label_train.csv").open() as file:
         groups = {
-            source / row["file"]: _group(young.get(row["age"], 20), row["race"], row["gender"])
+            source / row["file"]: _group(
+                int(dates.get(row["age"], row["age"]).split("-")[0]), row["race"], row["gender"]
+            )
             for row in csv.DictReader(file)
         }
     photos = [source / "train" / f"{number}.jpg" for number in range(1, 40_001)]
@@ -43,18 +47,22 @@ def fairface(source):
 
 
 def utkface(source):
-    """Every second photo, which halves the time. A few names lack a label, and are left out."""
+    """Every second photo: the others were used for tuning. A few lack a label, and are left out."""
     races, sexes = ("White", "Black", "Asian", "Indian", "Other"), ("Male", "Female")
     groups = {}
-    for photo in sorted(source.glob("*_?_?_*.jpg"))[::2]:
+    for photo in sorted(source.glob("*_?_?_*.jpg"))[1::2]:
         age, sex, race = map(int, photo.name.split("_")[:3])
         groups[photo] = _group(age, races[race], sexes[sex])
     return {"check": groups}
 
 
 def _group(age, race, sex):
-    adults = f"{race.replace('_', ' ')} {sex}"
-    return next((name for end, name in CHILDREN.items() if age < end), adults)
+    """Adults are divided further by age, and children by race and sex. Babies are too few."""
+    kind = f"{race.replace('_', ' ')} {sex}"
+    for end, name in CHILDREN.items():
+        if age < end:
+            return name, kind if age > 2 else ""
+    return kind, next(f"From {start}" for start in ADULTS if age >= start)
 
 
 def repeats(stills, groups):
@@ -75,7 +83,7 @@ def repeats(stills, groups):
 
 def main(parts, out):
     encoders = [Encoder(CpuBackend(), models.FILES, each) for each in (SFACE, MOBILEFACENET)]
-    rows = [("file", "group", "same_as")]
+    rows = [("file", "group", "subgroup", "same_as")]
     for part, photos in parts.items():
         (out / part).mkdir(parents=True, exist_ok=True)
         for photo in photos:
@@ -84,9 +92,9 @@ def main(parts, out):
         data, groups = Dataset.read(out / part), {p.name: group for p, group in photos.items()}
         stills = [embed_photos(data, e, data.number == 0, out / "cache").vectors for e in encoders]
         same = {name: [] for name in data.names}
-        for first, second in repeats(stills, np.array([groups[name] for name in data.names])):
+        for first, second in repeats(stills, np.array([groups[name][0] for name in data.names])):
             same[data.names[first]].append(data.names[second])
-        rows += [(name, groups[name], "|".join(others)) for name, others in same.items()]
+        rows += [(name, *groups[name], "|".join(others)) for name, others in same.items()]
     with (out / "groups.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
 

@@ -50,8 +50,9 @@ def made_up(people, repeats=()):
     groups = np.where(NARROW, "narrow", "wide").astype(object)
     photos = {1: seen(people, 1)}, seen(people, 2)
     repeats = np.array(repeats, int).reshape(-1, 2)
+    labels = groups, np.full(PEOPLE, "", object)
     return Sample(
-        PROFILE.encoder, EVERYONE, HELD, np.full(PEOPLE, 2), *photos, views, groups, repeats
+        PROFILE.encoder, EVERYONE, HELD, np.full(PEOPLE, 2), *photos, views, *labels, repeats
     )
 
 
@@ -132,10 +133,10 @@ def test_footage_raises_the_threshold_for_passages_and_repeat_visitors_do_not():
     people = vectors(150, 50)
     once = filmed(people, camera=0.55)
     site, rates = calibrate_site(PROFILE, once)
-    assert site.site_shift > 1
+    assert site.site_shift > 2
     assert rates.rates[0].realised < rates.rates[0].target
     assert site.threshold("stills", 0.01, 9) == PROFILE.threshold("stills", 0.01, 9)
-    assert site.threshold("passages", 0.01, 9) > PROFILE.threshold("passages", 0.01, 9) + 1
+    assert site.threshold("passages", 0.01, 9) > PROFILE.threshold("passages", 0.01, 9) + 2
     assert replace(site, site_shift=0.0, origin=PROFILE.origin).id == PROFILE.id
 
     regulars = filmed(people[:10].repeat(30, axis=0), camera=0.55, seed=10)

@@ -39,7 +39,7 @@ def test_a_new_face_or_photo_starts_the_caution_again_and_a_removal_does_not():
 
     new_photo = np.array([people[0], unit(people[1] + people[2])])
     assert max(lowered(people[:2]), lowered(people[:1])) < 0.1
-    assert min(lowered(people), lowered(new_photo)) > 0.5
+    assert min(lowered(people), lowered(new_photo)) > 1.1
 
 
 def test_a_long_list_needs_no_caution():

@@ -177,7 +177,7 @@ def test_activating_a_profile_refits_the_list_and_can_be_rolled_back(store):
     enlist(store, vectors(3))
     following = mirror(store)
     before = sorted(following.roster.lambda_)
-    other = replace(PROFILE, space=replace(PROFILE.space, centres=vectors(9, 5)))
+    other = replace(PROFILE, space=replace(PROFILE.space, weights=PROFILE.space.weights / 2))
     profiles.activate(store, other, "tester")
     assert following.refresh()
     assert following.profile.id == other.id

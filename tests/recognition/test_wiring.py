@@ -48,9 +48,8 @@ def alarms(matcher, *passages, lists=()):
 def scoring(matcher, margin, toward=None):
     """An embedding that scores this far above a new camera's threshold for the first entry."""
     away = vectors(1, 50)[0] if toward is None else toward
-    own = matcher.roster.templates[0] + PROFILE.space.mean
-    blends = unit(own + np.linspace(0, 12, 2400, dtype=np.float32)[:, None] * away)
-    scores = PROFILE.space.scores(blends, own[None])[:, 0]
+    blends = unit(LISTED[0] + np.linspace(0, 12, 2400, dtype=np.float32)[:, None] * away)
+    scores = PROFILE.space.scores(blends, LISTED[:1])[:, 0]
     threshold = PROFILE.threshold("passages", matcher.far, counts_as(matcher.scope().size))
     return blends[np.abs(scores - threshold - margin).argmin()]
 
@@ -67,8 +66,8 @@ def test_only_a_glimpse_of_a_small_face_gets_the_allowance():
     marginal = scoring(matcher, -PROFILE.small_allowance / 2)
     assert alarms(matcher, passage(0, marginal, glimpsed=True)) == [("0", 0)]
     assert alarms(matcher, passage(0, marginal)) == []
-    assert alarms(matcher, passage(0, scoring(matcher, 0.2))) == [("0", 0)]
-    too_low = scoring(matcher, -1.5 * PROFILE.small_allowance)
+    assert alarms(matcher, passage(0, scoring(matcher, 0.4))) == [("0", 0)]
+    too_low = scoring(matcher, -3.3 * PROFILE.small_allowance)
     assert alarms(matcher, passage(0, too_low, glimpsed=True)) == []
 
 
@@ -91,14 +90,14 @@ def test_a_better_or_longer_view_weighs_more(qualities, lengths):
 
 def test_views_that_each_fall_short_add_up_to_an_alarm():
     matcher = fakes.matcher(LISTED, far=1e-7)
-    first, second = (scoring(matcher, -0.5, away) for away in vectors(2, 60))
+    first, second = (scoring(matcher, -1.1, away) for away in vectors(2, 60))
     assert alarms(matcher, passage(0, first), passage(10, second)) == []
     assert alarms(matcher, passage(0, first, second)) == [("0", 0.1)]
 
 
 def test_a_camera_whose_strangers_all_resemble_an_entry_asks_for_more():
     matcher, camera = fakes.matcher(LISTED), 0.25 * LISTED[0]
-    marginal = passage(500, scoring(matcher, 0.3))
+    marginal = passage(500, scoring(matcher, 0.7))
     ordinary, alike = (
         [passage(10 * n, unit(stranger + shared)) for n, stranger in enumerate(vectors(20, 7))]
         for shared in (-camera, camera)
@@ -106,28 +105,28 @@ def test_a_camera_whose_strangers_all_resemble_an_entry_asks_for_more():
     assert alarms(matcher, *ordinary, marginal) == [("0", 500)]
     assert ("0", 500) not in alarms(matcher, *alike, marginal)
     assert ("0", 500) in alarms(matcher, *alike, passage(500, LISTED[0]))
-    assert alarms(matcher, *ordinary, passage(500, scoring(matcher, -0.3))) == []
+    assert alarms(matcher, *ordinary, passage(500, scoring(matcher, -0.7))) == []
 
 
 def test_a_listed_regular_does_not_raise_their_own_threshold():
     matcher = fakes.matcher(LISTED)
     visits = [passage(10 * n, LISTED[0]) for n in range(20)]
-    assert len(alarms(matcher, *visits, passage(500, scoring(matcher, 0.3)))) == 21
+    assert len(alarms(matcher, *visits, passage(500, scoring(matcher, 0.7)))) == 21
 
 
 @pytest.mark.parametrize("misses", [1, 30])
 def test_near_misses_do_not_raise_a_listed_persons_own_threshold(misses):
     matcher = fakes.matcher(LISTED)
-    missed = [passage(10 * n, scoring(matcher, -1)) for n in range(misses)]
-    assert alarms(matcher, *missed, passage(500, scoring(matcher, 0.3))) == [("0", 500)]
+    missed = [passage(10 * n, scoring(matcher, -2.2)) for n in range(misses)]
+    assert alarms(matcher, *missed, passage(500, scoring(matcher, 0.7))) == [("0", 500)]
 
 
 def test_a_short_list_earns_its_plain_threshold_from_strangers_who_seldom_come_near():
     matcher = fakes.matcher(LISTED[:1])
-    marginal = passage(5000, scoring(matcher, -0.4))
+    marginal = passage(5000, scoring(matcher, -0.9))
     far_off = [passage(10 * n, unit(v - 0.3 * LISTED[0])) for n, v in enumerate(vectors(200, 7))]
     some_near = [
-        each if n % 6 else passage(10 * n, scoring(matcher, -1.2)) for n, each in enumerate(far_off)
+        each if n % 6 else passage(10 * n, scoring(matcher, -2.6)) for n, each in enumerate(far_off)
     ]
     assert alarms(matcher, marginal) == []
     assert alarms(matcher, *far_off, marginal) == [("0", 5000)]
@@ -136,9 +135,9 @@ def test_a_short_list_earns_its_plain_threshold_from_strangers_who_seldom_come_n
 
 def test_a_camera_that_sees_one_look_alike_all_day_still_finds_a_good_view():
     matcher = fakes.matcher(LISTED)
-    regular = [passage(10 * n, scoring(matcher, -2.4)) for n in range(40)]
-    assert alarms(matcher, *regular, passage(500, scoring(matcher, 0.7))) == []
-    assert alarms(matcher, *regular, passage(500, scoring(matcher, 4))) == [("0", 500)]
+    regular = [passage(10 * n, scoring(matcher, -5.3)) for n in range(40)]
+    assert alarms(matcher, *regular, passage(500, scoring(matcher, 1.5))) == []
+    assert alarms(matcher, *regular, passage(500, scoring(matcher, 8.8))) == [("0", 500)]
 
 
 def test_passages_that_vary_more_than_simulated_ones_ask_for_more():
@@ -156,7 +155,7 @@ def test_passages_that_vary_more_than_simulated_ones_ask_for_more():
         decide(matcher, [(watcher, frame) for frames in passages for frame in frames])
         crowds.append(watcher.strangers.crowd)
     own = matcher.roster.templates[:1], matcher.roster.lambda_[:1]
-    assert crowds[1].lift(PROFILE, *own) > crowds[0].lift(PROFILE, *own) + 0.3
+    assert crowds[1].lift(PROFILE, *own) > crowds[0].lift(PROFILE, *own) + 0.7
 
 
 def test_each_camera_in_a_batch_watches_for_its_own_lists(store):
@@ -192,7 +191,7 @@ def test_neither_witness_ever_raises_a_score():
 
 
 def test_a_small_faces_rarity_meets_the_target_at_its_own_threshold():
-    matcher = fakes.matcher(vectors(SHORT_LIST))
+    matcher = fakes.matcher(np.vstack([LISTED[:1], vectors(SHORT_LIST - 1, 1)]))
     match = matcher.judge(scoring(matcher, -PROFILE.small_allowance), small=True)
     assert match.rarity == pytest.approx(matcher.far, rel=0.1)
 

@@ -9,6 +9,7 @@ from watchlist.arrays import Bools, Floats, Ints, unit
 from watchlist.calibration.appearances import Appearances
 from watchlist.calibration.clusters import Clusters, fold
 from watchlist.calibration.dataset import Dataset
+from watchlist.calibration.levelling import level
 from watchlist.calibration.sample import MIN_GROUP, SCENES, Sample
 from watchlist.calibration.traits import fit_traits
 from watchlist.errors import DataError
@@ -23,6 +24,9 @@ from watchlist.text import counted
 MIN_PEOPLE, MAX_PEOPLE = 300, 100_000
 # A larger group would outweigh the others in the shape of the tail that they share.
 _MOST_IN_A_GROUP = 1200
+# Pairs grow with the square of a person's rows, and some go unnamed. With more rows, a few public
+# figures set the threshold; with fewer, real look-alikes who were taken for repeats are lost.
+_MOST_ROWS_A_PERSON = 4
 # Ψ is the chance that the nearest of this many strangers lies farther off than the probe does.
 _NEGATIVES = 100
 # The allowance is measured at the rate that a list of 100 has at a target of 1%, or as near to it
@@ -42,10 +46,11 @@ def check_size(data: Sequence[Dataset]) -> None:
 
 def fit_profile(sample: Sample, people: Bools) -> Profile:
     """A profile from the marked people alone. Strangers are compared within their own group."""
-    people = people & sample.usable
+    people = people & sample.usable & (sample.times_before < _MOST_ROWS_A_PERSON)
     groups = [rows for _, rows in sample.by_group(people, _MOST_IN_A_GROUP)]
-    views, fitted = sample.views, np.flatnonzero(people)
-    last = views.last[people[views.person[views.owner[views.last]]]]
+    # A person counts once toward a centre, which could otherwise become their template.
+    views, once = sample.views, people & (sample.times_before == 0)
+    fitted, last = np.flatnonzero(once), views.last[once[views.person[views.owner[views.last]]]]
     if len(fitted) < MIN_PEOPLE / 2 or len(last) < MIN_GROUP:
         raise DataError(f"only {len(fitted)} people to fit on show a face")
     if not groups:
@@ -54,8 +59,9 @@ def fit_profile(sample: Sample, people: Bools) -> Profile:
     # Fusion needs the traits, and they need the mean, so the crowd has single views.
     degraded = unit(views.embeddings[last])
     clusters = Clusters.fit(
-        sample.stills[people], degraded, np.r_[fitted, views.person[views.owner[last]]]
+        sample.stills[once], degraded, np.r_[fitted, views.person[views.owner[last]]]
     )
+    clusters = clusters.weighed(level(sample, clusters, people))
     traits = fit_traits(sample, clusters.space, groups, people)
     appearances = sample.appearances(traits, people)
     scorers = {kind: _Scorer(sample, clusters, each) for kind, each in appearances.items()}

@@ -17,6 +17,7 @@ class Groups:
     """People are named as `key` names them."""
 
     group: dict[str, str] = field(default_factory=dict)
+    subgroup: dict[str, str] = field(default_factory=dict)
     repeats: list[tuple[str, str]] = field(default_factory=list)
     """Pairs that are one person, and so are not strangers to each other."""
 
@@ -27,25 +28,27 @@ def key(name: str) -> str:
 
 
 def read_groups(path: Path, names: Sequence[str]) -> Groups:
-    """From the columns `file` and `group`, and optionally `same_as`, with `|` between names.
+    """From the columns `file` and `group`, and optionally `subgroup` and `same_as`.
 
     Rows about people who are not among `names` are passed over.
     """
     known, groups, spelling = set(map(key, names)), Groups(), dict[str, str]()
-    for line, who, group, same_as in _rows(path):
+    for line, who, group, subgroup, same_as in _rows(path):
         if who not in known:
             continue
         if group:
             group = spelling.setdefault(folded(group), normalize("NFC", " ".join(group.split())))
             if groups.group.setdefault(who, group) != group:
                 raise DataError(f"{path}, line {line}: {who} is in two groups")
+        if subgroup and groups.subgroup.setdefault(who, subgroup) != subgroup:
+            raise DataError(f"{path}, line {line}: {who} is in two subgroups")
         groups.repeats.extend((who, other) for other in map(key, same_as) if other in known)
     if not groups.group:
         raise DataError(f"{path} gives a group to nobody in the folder, such as {names[0]}")
     return groups
 
 
-def _rows(path: Path) -> Iterator[tuple[int, str, str, list[str]]]:
+def _rows(path: Path) -> Iterator[tuple[int, str, str, str, list[str]]]:
     try:
         lines = path.read_text("utf-8-sig").splitlines(keepends=True)
     except UnicodeDecodeError:
@@ -58,8 +61,13 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str, list[str]]]:
             if who := next((name for name in _WHO if name in columns), None):
                 for row in reader:
                     cells = dict(zip(columns, map(str.strip, row), strict=False))
-                    same_as = cells.get("same_as", "").split("|")
-                    yield reader.line_num, key(cells.get(who, "")), cells.get("group", ""), same_as
+                    yield (
+                        reader.line_num,
+                        key(cells.get(who, "")),
+                        cells.get("group", ""),
+                        folded(cells.get("subgroup", "")),
+                        cells.get("same_as", "").split("|"),
+                    )
                 return
         except csv.Error as error:
             raise DataError(f"{path}, line {reader.line_num}: {error}") from None

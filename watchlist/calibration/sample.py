@@ -48,6 +48,7 @@ class Sample:
     """From a photo that is not in the template, if the person has one."""
     views: Views
     groups: NDArray[Any]
+    subgroups: NDArray[Any]
     repeats: Ints
     """n x 2: pairs of rows that are one person."""
 
@@ -68,6 +69,7 @@ class Sample:
             stills.vectors[probes],
             Views.join([studio.passages(filmed[scene_of == n], s) for n, s in enumerate(SCENES)]),
             np.full(len(probes), "LFW" if data.is_lfw else UNGROUPED, object),
+            np.full(len(probes), "", object),
             np.empty((0, 2), int),
         )
 
@@ -93,6 +95,7 @@ class Sample:
             joined("stills"),
             Views.join(views),
             np.array(list(map(groups.group.get, keys, joined("groups"))), object),
+            np.array([groups.subgroup.get(name, "") for name in keys], object),
             np.array([(rows[a], rows[b]) for a, b in groups.repeats], int).reshape(-1, 2),
         )
 
@@ -100,6 +103,12 @@ class Sample:
     def usable(self) -> Bools:
         """Whether each person can be both listed and probed."""
         return np.asarray(self.templates[1].any(axis=1) & self.stills.any(axis=1))
+
+    @property
+    def times_before(self) -> Ints:
+        """For each row, how many earlier rows are named as the same person."""
+        earlier, later = np.unique(np.sort(self.repeats), axis=0).T
+        return np.bincount(later[earlier < later], minlength=len(self.names))
 
     def appearances(self, traits: Traits, people: Bools) -> dict[Kind, Appearances]:
         """The marked people's stills and passages."""
@@ -115,6 +124,16 @@ class Sample:
             rows = np.flatnonzero(people & (self.groups == group))
             if len(rows) >= MIN_GROUP:
                 yield group, some(rows, most)
+
+    def by_subgroup(self, people: Bools) -> Iterator[Ints]:
+        """The marked people of each subgroup. Those of a group's small ones count as one."""
+        for _, rows in self.by_group(people, len(people)):
+            _, which, sizes = np.unique(
+                self.subgroups[rows], return_inverse=True, return_counts=True
+            )
+            which[sizes[which] < MIN_GROUP] = -1
+            parts = (rows[which == number] for number in np.unique(which))
+            yield from (part for part in parts if len(part) >= MIN_GROUP)
 
     def same(self, probed: Ints, listed: Ints) -> tuple[Ints, Ints]:
         """The places, in a matrix of these people against those, at which they are one person."""

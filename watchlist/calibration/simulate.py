@@ -11,13 +11,14 @@ from watchlist.arrays import Floats, Pixels
 from watchlist.compute.cpu.video import VideoWriter
 
 FPS = 10
+FILMING = 2
+"""Raise this when a change alters the clips, so that cached passages are filmed again."""
 # Between two ranks: long enough for the tracker to drop the last walker in each lane.
 _GAP_FRAMES = 12
 # Narrow enough for the detector to search the clip at full size.
 _CLIP_WIDTH = 800
 # A lane's side in face widths, which holds a swaying head and keeps neighbours' boxes apart.
 _LANE_FACES = 2.2
-_BACKGROUND = 110
 # A walk has about 1.8 steps a second. The head sways once a stride, bobs each step, and rolls.
 _SWAY_BOB_ROLL_HZ = np.array([0.9, 1.8, 0.6])
 _SWAY_FACES, _BOB_FACES, _ROLL_DEGREES = 0.08, 0.04, 4
@@ -72,7 +73,7 @@ def film(walkers: Sequence[Walker], scene: Scene, path: Path, seed: int) -> None
     side = scene.lane_px
     writer = VideoWriter(path, scene.crf)
     for rank, first in enumerate(range(0, len(walkers), scene.lanes)):
-        frames = np.full((scene.frames, side, side * scene.lanes, 3), _BACKGROUND, np.uint8)
+        frames = np.zeros((scene.frames, side, side * scene.lanes, 3), np.uint8)
         for lane, walker in enumerate(walkers[first : first + scene.lanes]):
             frames[:, :, lane * side : (lane + 1) * side] = _walk(walker, scene, rng)
         for step, frame in enumerate(frames):
@@ -95,9 +96,9 @@ def _walk(walker: Walker, scene: Scene, rng: np.random.Generator) -> Pixels:
         )
         shift = np.array([_SWAY_FACES * sway, _BOB_FACES * bob])
         matrix[:, 2] += fine * (side / 2 + width * shift) - centre
-        tile = cv2.warpAffine(
-            walker.pixels, matrix, (side * fine,) * 2, borderValue=(_BACKGROUND,) * 3
-        )
+        # Beyond the photo it is black, as in a template's crop. With any other colour, tightly
+        # cropped strangers would differ from every template, and their rate would be halved.
+        tile = cv2.warpAffine(walker.pixels, matrix, (side * fine,) * 2)
         tile = cv2.resize(tile, (side, side), interpolation=cv2.INTER_AREA)
         grain = noise * rng.standard_normal((side, side, 1), np.float32)
         tiles[step] = (cv2.GaussianBlur(tile, (0, 0), blur) + grain).round().clip(0, 255)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from watchlist.arrays import Floats, Ints
 from watchlist.calibration.appearances import Views
 from watchlist.calibration.dataset import Dataset, Stills, cached
-from watchlist.calibration.simulate import Scene, Walker, film
+from watchlist.calibration.simulate import FILMING, Scene, Walker, film
 from watchlist.compute.backend import Frame
 from watchlist.compute.source import Source
 from watchlist.progress import each
@@ -61,7 +61,7 @@ class Studio:
             columns[-1] = columns[-1].reshape(-1, self.stills.vectors.shape[1])
             return Views(self.data.person[photos], np.full(len(photos), scene.end_px), *columns)
 
-        encoder = (self.encoder.fingerprint, self.encoder.detector.min_score, RULE)
+        encoder = (self.encoder.fingerprint, self.encoder.detector.min_score, RULE, FILMING)
         key = (encoder, self.data.stamp, photos.tobytes(), repr(scene), seed, every_frame)
         return cached(self.cache, key, Views, compute)
 

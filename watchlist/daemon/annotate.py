@@ -58,7 +58,7 @@ class Annotator:
         others = np.vstack([boxes for _, boxes in self._others])
         pixels = blanked(original, shown, others, _CELLS)
         for box, match in zip(shown.xyxy, matches, strict=True):
-            _label(pixels, box, f"{match.name}  {psi(match.score):.3f}")
+            _label(pixels, box, f"{match.name}  {psi(match.score):.4f}")
         self._writer.write(pixels, offset_s)
 
 

@@ -1,10 +1,16 @@
-"""Holds a camera to less than the target on a short list, until its strangers show it need not be.
+"""Holds a short list to less than the target, by as much as near misses call for.
 
 A short list cannot show what it shares with a camera, and is often cut from that camera's video.
-The camera's near misses do show it, but only once some hundreds of people have passed.
+The camera's near misses do show it, but only once some hundreds of people have passed. Photos come
+from no camera, so for them the list's own entries stand in for the strangers.
 """
 
 from collections.abc import Hashable, Set
+
+import numpy as np
+
+from watchlist.arrays import Floats, Ints
+from watchlist.gallery.profile import Kind, Profile
 
 SHORT_LIST = 100
 """From this size on, a list is its own witness."""
@@ -22,6 +28,9 @@ _RATIO_AT_FIRST = 2.5
 _STRANGERS_AT_FIRST = 120
 # Strangers fade after about this many more. Fewer would leave too few near misses to count.
 _MEMORY = 2000
+# A list starts with this many pairs of the usual kind. Fewer let one chance likeness on a list of
+# two decide; more leave a list of five too little say.
+_PAIRS_AT_FIRST = 6
 
 
 def counts_as(size: int, ratio: float = _RATIO_AT_FIRST) -> float:
@@ -29,6 +38,19 @@ def counts_as(size: int, ratio: float = _RATIO_AT_FIRST) -> float:
     # The upper limit keeps a listed person who is often poorly seen from hiding themselves.
     factor = min(max(ratio, 1), _RATIO_AT_FIRST) ** _POWER
     return max(min(size * factor, SHORT_LIST), size)
+
+
+def own_size(profile: Profile, kind: Kind, templates: Floats, lambdas: Floats, rows: Ints) -> float:
+    """How long the list of these projected rows counts as, by the near misses among them."""
+    if kind == "passages" or not 1 < len(rows) < SHORT_LIST:
+        return len(rows)
+    space, cosines, lambdas = profile.space, templates[rows] @ templates[rows].T, lambdas[rows]
+    # Twins, or one person listed twice, say nothing about strangers.
+    pairs = np.triu(cosines < profile.traits.listed, 1)
+    scores = space.score(cosines, lambdas / space.lambda_, lambdas)[pairs]
+    near_misses = np.count_nonzero(scores >= profile.score_at(kind, NEAR_MISS_SHARE))
+    ratio = (near_misses / NEAR_MISS_SHARE + _PAIRS_AT_FIRST) / (len(scores) + _PAIRS_AT_FIRST)
+    return counts_as(len(rows), ratio)
 
 
 class Caution:

@@ -48,5 +48,6 @@ def converted(
     # Rounded, so that every machine gives the converted profile the same id.
     kappa, lambda_ = np.median(evm.fit(people[_NEGATIVES:], people[:_NEGATIVES]), axis=1).round(4)
     new = {"kappa": float(kappa), "lambda": float(lambda_), "traits": _TRAITS}
-    empty = {"mean": np.zeros_like(mean), "centres": np.zeros((0, len(mean)), np.float32)}
+    none = np.zeros((0, len(mean)), np.float32)
+    empty = {"mean": np.zeros_like(mean), "centres": none, "weights": none[:, 0]}
     return header | new | {"groups": 1, "found": {}}, arrays | empty

@@ -9,7 +9,7 @@ import numpy as np
 
 from watchlist.arrays import Bools, Floats, Ints
 from watchlist.compute.backend import Product
-from watchlist.gallery.caution import NEAR_MISS_SHARE, SHORT_LIST
+from watchlist.gallery.caution import NEAR_MISS_SHARE, SHORT_LIST, own_size
 from watchlist.gallery.crowd import Crowd
 from watchlist.gallery.profile import Kind, Profile
 from watchlist.gallery.roster import Roster
@@ -48,6 +48,8 @@ class ListScope:
 
     size: int
     """How many entries can raise an alarm."""
+    counts_as: float
+    """The size that sets the threshold, before a camera's caution."""
     threshold: float
     active: Bools
     widest: float
@@ -82,9 +84,11 @@ class Matcher:
             active = (roster.on(lists) | roster.ignore) & (roster.expires > now)
             (alarming,) = np.nonzero(active & ~roster.ignore)
             few = alarming if len(alarming) < SHORT_LIST else alarming[:0]
+            size = own_size(self.profile, self.kind, roster.templates, roster.lambda_, alarming)
             scope = self._scopes[lists] = ListScope(
                 len(alarming),
-                self.profile.threshold(self.kind, self.far, len(alarming)),
+                size,
+                self.profile.threshold(self.kind, self.far, size),
                 active,
                 float(roster.lambda_[active].max(initial=0)),
                 frozenset(zip(roster.ids[few].tolist(), roster.lambda_[few].tolist(), strict=True)),
@@ -122,7 +126,7 @@ class Matcher:
             bool(roster.ignore[row]),
             score,
             scope.threshold - allowance,
-            profile.rarity(self.kind, score + allowance, scope.size),
+            profile.rarity(self.kind, score + allowance, scope.counts_as),
         )
 
     def add_stranger(

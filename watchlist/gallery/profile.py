@@ -39,7 +39,7 @@ At 1, such strangers alarm at twice the target; more finds fewer listed people."
 # lets up to six entries of one person stand before they lower each other.
 _CROWDED_RANKS = np.arange(3, 12)
 
-_ARRAYS = ("mean", "centres", "nuisance")
+_ARRAYS = ("mean", "centres", "weights", "nuisance")
 _PLAIN_FIELDS = ("encoder", "rule", "origin", "groups", "small_allowance", "site_shift")
 
 
@@ -83,7 +83,7 @@ class Profile:
         """Whether that threshold lies beyond the data, and rests on the fitted tail."""
         return _pair_rate(far, templates) < self.tails[kind].lowest_measured_rate
 
-    def rarity(self, kind: Kind, score: float, templates: int) -> float:
+    def rarity(self, kind: Kind, score: float, templates: float) -> float:
         """At most this share of strangers score this high against a list of this size."""
         rate = self.tails[kind].rate_at(score - self._shift(kind))
         return min(rate * max(templates, 1) / MARGIN, 1.0)
@@ -114,7 +114,7 @@ class Profile:
         return float(np.interp(face_px, widths, shares))
 
     def to_bytes(self) -> bytes:
-        """A NumPy `.npz` archive: three arrays and a JSON header."""
+        """A NumPy `.npz` archive: four arrays and a JSON header."""
         buffer, arrays = io.BytesIO(), {name: getattr(self.space, name) for name in _ARRAYS}
         np.savez_compressed(buffer, header=self._header().encode(), **arrays)
         return buffer.getvalue()
@@ -162,9 +162,9 @@ def _pair_rate(far: float, templates: float) -> float:
 
 
 def _read(header: dict[str, Any], arrays: dict[str, Floats]) -> Profile:
-    mean, centres, nuisance = (arrays[name] for name in _ARRAYS)
+    parts = {name: arrays[name] for name in _ARRAYS}
     return Profile(
-        space=Space(mean, centres, header["kappa"], header["lambda"], nuisance),
+        space=Space(kappa=header["kappa"], lambda_=header["lambda"], **parts),
         traits=Traits(**header["traits"]),
         tails={kind: Tail(**tail) for kind, tail in header["tails"].items()},
         found={int(width): shares for width, shares in header["found"].items()},

@@ -9,12 +9,6 @@ import numpy as np
 from watchlist.arrays import Floats, unit
 from watchlist.gallery import evm
 
-# A centre weighs e times less for each step this much further off in cosine. Smaller follows the
-# chance of where the nearest one fell; larger reaches beyond a small group, such as babies.
-_NEIGHBOURHOOD = 0.05
-# How far a dense neighbourhood shrinks λ. Less leaves the densest groups with the most false
-# alarms; more takes them far below the target, and so misses more of their listed people.
-_ROOM_POWER = 0.48
 # Bounds the memory for a long list's cosines with the centres.
 _ROWS_AT_ONCE = 512
 
@@ -32,35 +26,34 @@ class Space:
     """What all faces share, sharp or degraded. It is taken off."""
     centres: Floats
     """k x d: the unit directions of clusters of 20 or more people."""
+    weights: Floats
+    """How much room a likeness to each centre takes away. None is negative."""
     kappa: float
     lambda_: float
     nuisance: Floats
-    """Orthonormal directions that are removed. Only a profile from format 1 has any."""
+    """Orthogonal directions that many people share. Each is shrunk by its squared length."""
 
     @cached_property
     def id(self) -> str:
         """What a stored λ names as its origin."""
-        parts = (self.mean, self.centres, self.nuisance, np.array([self.kappa, self.lambda_]))
+        weibull = np.array([self.kappa, self.lambda_])
+        parts = (self.mean, self.centres, self.weights, self.nuisance, weibull)
         return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
 
     def project(self, embeddings: Floats) -> Floats:
         """Embeddings or templates as they are compared: unit vectors."""
         centred = unit(embeddings) - self.mean
-        if len(self.nuisance):
-            centred -= centred @ self.nuisance.T @ self.nuisance
-        return unit(centred)
+        return unit(centred - centred @ self.nuisance.T @ self.nuisance)
+
+    def likeness(self, projected: Floats) -> Floats:
+        """Rows x centres: how far each face leans toward each."""
+        return np.square(np.maximum(projected @ self.centres.T, 0))
 
     def room(self, projected: Floats) -> Floats:
-        """For each row, about 0.7 to 0.9: less where more people resemble it."""
-        room = np.ones(len(projected), np.float32)
-        if not len(self.centres):
-            return room
-        for start in range(0, len(projected), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            cosines = projected[rows] @ self.centres.T
-            weights = np.exp(cosines / _NEIGHBOURHOOD)
-            room[rows] = (1 - np.vecdot(weights, cosines) / weights.sum(axis=1)) ** _ROOM_POWER
-        return room
+        """For each row, 1 at most: less where more people resemble it."""
+        parts = np.split(projected, range(_ROWS_AT_ONCE, len(projected), _ROWS_AT_ONCE))
+        taken: Floats = np.concatenate([self.likeness(part) @ self.weights for part in parts])
+        return np.exp(-taken)
 
     def lambdas(self, projected: Floats) -> Floats:
         """Each projected template's λ, before a probe's room."""
