@@ -12,12 +12,13 @@ import numpy as np
 
 from benchmarks import disguises
 from benchmarks.common import main, needed, row
+from benchmarks.groups import ADULTS
 from tests.support import chokepoint, models
 from watchlist.calibration.appearances import Appearances
 from watchlist.calibration.contest import Contest
 from watchlist.calibration.dataset import Dataset, encode_central, held_out
 from watchlist.calibration.groups import read_groups
-from watchlist.calibration.rates import TARGETS, tally
+from watchlist.calibration.rates import TARGETS, measure, tally
 from watchlist.calibration.sample import Sample
 from watchlist.compute.cpu.backend import CpuBackend
 from watchlist.compute.source import parse_source
@@ -72,11 +73,13 @@ def _rates(what, probes, templates, size, known=False):
     people = np.arange(len(listed))
     contest = Contest.of(_profile(), "stills", passing, people, templates[listed], same, own)
     for rate in tally([(None, 1, contest)], [size]):
-        times = "{:.2f} times the target ({:.2f} to {:.2f})".format(
-            *np.array([rate.realised, *rate.interval]) / rate.target
-        )
         found = [f"{rate.found:.1%} found"] if known else []
-        row(f"{what}: {len(listed)} people, lists of {size}, {rate.target:.1%}", times, *found)
+        row(f"{what}: {len(listed)} people. {_case(rate)}", _times(rate), *found)
+
+
+def _times(rate):
+    times = np.array([rate.realised, *rate.interval]) / rate.target
+    return "{:.2f} times the target ({:.2f} to {:.2f})".format(*times)
 
 
 def _lfw():
@@ -164,17 +167,37 @@ def same_camera(bench):
         )
 
 
-def cameras(_):
-    """Each group walks past a camera of its own, whose corrections `eval rates` leaves out."""
+@cache
+def _grouped():
     folder = needed("WATCHLIST_GROUPS")
     data = Dataset.read(folder / "check")
     groups = read_groups(folder / "groups.csv", data.names)
-    sample = Sample.join([Sample.take(data, _encoder(), folder / "cache")], groups)
+    return Sample.join([Sample.take(data, _encoder(), folder / "cache")], groups)
+
+
+def older(_):
+    """Each group's oldest subgroup, with one photo of each person: many are public figures."""
+    sample = _grouped()
+    chosen = (sample.subgroups == f"from {ADULTS[0]}") & (sample.times_before == 0)
+    rates = measure(_profile(), sample, chosen, _SHORT_LISTS)
+    for pooled in rates.rates:
+        case = [rate for rate in rates.groups if _case(rate) == _case(pooled)]
+        worst = max(case, key=lambda rate: rate.realised)
+        row(_case(pooled), _times(pooled), f"{worst.group}: {_times(worst)}")
+
+
+def _case(rate):
+    return f"{rate.kind.capitalize()}, lists of {rate.list_size}, {rate.target:.1%}"
+
+
+def cameras(_):
+    """Each group walks past a camera of its own, whose corrections `eval rates` leaves out."""
+    sample = _grouped()
     passages = sample.appearances(_profile().traits, sample.usable)["passages"]
     for size in _SHORT_LISTS:
         rates = {
             group: _walk_past(sample, passages, rows, size) / 0.01
-            for group, rows in sample.by_group(sample.usable, len(data.names))
+            for group, rows in sample.by_group(sample.usable, len(sample.names))
         }
         for stage, times in zip(_STAGES, np.transpose(list(rates.values())), strict=True):
             worst = f"{times.max():.2f} for {list(rates)[times.argmax()]}"
@@ -206,4 +229,4 @@ def _matcher(templates, kind, far):
 
 
 if __name__ == "__main__":
-    main(found, women, profiles, shared, same_camera, cameras)
+    main(found, women, profiles, shared, same_camera, older, cameras)

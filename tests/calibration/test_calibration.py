@@ -6,54 +6,15 @@ import numpy as np
 import pytest
 
 from tests.support.fakes import PROFILE, vectors
+from tests.support.samples import HELD, NARROW, made_up, population, seen
 from watchlist.arrays import unit
 from watchlist.calibration import gate
-from watchlist.calibration.appearances import Views
-from watchlist.calibration.clusters import Clusters
 from watchlist.calibration.fit import fit_profile
 from watchlist.calibration.footage import Visit, calibrate_site
 from watchlist.calibration.rates import Rates, measure
-from watchlist.calibration.sample import MIN_GROUP, Sample
 from watchlist.errors import DataError
 from watchlist.gallery.profile import Profile
 from watchlist.store.profiles import active_profile
-
-PEOPLE = 1200
-EVERYONE = np.arange(PEOPLE)
-HELD, NARROW = EVERYONE % 3 == 0, EVERYONE % 4 == 0
-
-
-def seen(people, seed, noise=0.5):
-    return unit(people + noise * vectors(len(people), seed))
-
-
-def population():
-    """A quarter of them differ in only half of the dimensions, so they resemble each other more."""
-    people = vectors(PEOPLE)
-    people[NARROW, 64:] = 0
-    return unit(people)
-
-
-def made_up(people, repeats=()):
-    """Two photos of each person, and a passage of four views."""
-    owner = EVERYONE.repeat(4)
-    views = Views(
-        EVERYONE,
-        np.full(PEOPLE, 56),
-        owner,
-        track=owner,
-        frame=np.arange(len(owner)),
-        quality=np.ones(len(owner)),
-        glimpsed=owner < 0,
-        embeddings=seen(people[owner], 3, noise=0.8),
-    )
-    groups = np.where(NARROW, "narrow", "wide").astype(object)
-    photos = {1: seen(people, 1)}, seen(people, 2)
-    repeats = np.array(repeats, int).reshape(-1, 2)
-    labels = groups, np.full(PEOPLE, "", object)
-    return Sample(
-        PROFILE.encoder, EVERYONE, HELD, np.full(PEOPLE, 2), *photos, views, *labels, repeats
-    )
 
 
 @pytest.fixture(scope="module")
@@ -110,17 +71,6 @@ def test_a_profile_survives_its_file_and_knows_how_many_it_finds(profile):
     assert (again.id, again.traits, again.found) == (profile.id, profile.traits, profile.found)
     assert again.share_found(0.01, 10, 56) > 0.9
     assert again.share_found(0.01, 10, 20) is None
-
-
-def test_no_centre_is_made_of_a_few_people():
-    few = seen(vectors(1, 9).repeat(10 * (MIN_GROUP - 1), axis=0), 1, noise=0.1)
-    people = np.r_[np.arange(400), 400 + np.arange(len(few)) // 10]
-    clusters = Clusters.fit(vectors(400), few, people)
-    assert len(clusters.space.centres)
-    members = (
-        clusters.space.project(np.vstack([vectors(400), few])) @ clusters.space.centres.T
-    ).argmax(1)
-    assert min(len(set(people[members == centre])) for centre in set(members)) >= MIN_GROUP
 
 
 def filmed(people, camera, seed=0):

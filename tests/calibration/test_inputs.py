@@ -43,12 +43,21 @@ def test_groups_are_read_however_they_were_saved(tmp_path, text):
     assert groups.repeats == [("1.jpg", "2.jpg")]
 
 
+def test_a_subgroup_is_one_however_it_is_spelt(tmp_path):
+    (tmp_path / "g.csv").write_text(
+        "file,group,Subgroup\n1.jpg,A,Over 50\n2.jpg,A,over  50 \nZoë,A,"
+    )
+    subgroups = read_groups(tmp_path / "g.csv", NAMES).subgroup
+    assert subgroups == {"1.jpg": "over 50", "2.jpg": "over 50"}
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (b"1.jpg,A\n", "needs a header with the columns file and group"),
         (b"file,group\n1,A\n", "gives a group to nobody in the folder, such as 1.jpg"),
         (b"file,group\n1.jpg,A\n1.jpg,B\n", "line 3: 1.jpg is in two groups"),
+        (b"file,group,subgroup\n1.jpg,A,x\n1.jpg,A,y\n", "line 3: 1.jpg is in two subgroups"),
         (b"file,group\nZo\xeb,A\n", "save it as CSV UTF-8"),
     ],
 )

@@ -45,3 +45,13 @@ def test_a_new_face_or_photo_starts_the_caution_again_and_a_removal_does_not():
 def test_a_long_list_needs_no_caution():
     deciding, probe = fakes.matcher(vectors(SHORT_LIST)), vectors(SHORT_LIST)[0]
     assert deciding.judge(probe, crowd=Crowd()) == deciding.judge(probe)
+
+
+def test_for_photos_a_short_list_of_look_alikes_counts_as_longer():
+    def size(templates, kind="stills"):
+        return fakes.matcher(templates, kind=kind).scope().counts_as
+
+    apart = np.eye(5, 128, dtype=np.float32) + fakes.PROFILE.space.mean
+    alike = unit(vectors(5) + 0.8 * vectors(1, 200))
+    assert size(alike) == counts_as(5)
+    assert size(apart) == size(apart.repeat(2, axis=0)) / 2 == size(alike, "passages") == 5

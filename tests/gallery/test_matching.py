@@ -57,15 +57,16 @@ def test_an_empty_list_matches_nobody():
     assert (alarms_for(deciding, vectors(2)), deciding.judge(vectors(1)[0])) == ([None] * 2, None)
 
 
-@given(st.integers(1, 40), st.integers(0, 99), st.sampled_from([0, 0.4]))
-def test_calibration_decides_as_the_daemon_does(size, seed, shared):
+@pytest.mark.parametrize("kind", ["stills", "passages"])
+@given(st.integers(1, 40), st.integers(0, 99), st.sampled_from([0, 0.4, 0.7]))
+def test_calibration_decides_as_the_daemon_does(kind, size, seed, shared):
     templates = unit(vectors(size, seed) + shared * vectors(1, 200))
     probes = unit(near(templates, 80) + shared * vectors(1, 200))
     everyone, listed, nowhere = np.arange(80), np.arange(size), (np.array([], int),) * 2
     passing = Appearances(everyone, probes, everyone, everyone % 2 == 0)
-    contest = Contest.of(PROFILE, "passages", passing, listed, templates, nowhere)
+    contest = Contest.of(PROFILE, kind, passing, listed, templates, nowhere)
     raised, _, named = contest.alarms(listed[None], 0.01)
-    matches = map(fakes.matcher(templates, 0.01).judge, probes, passing.small)
+    matches = map(fakes.matcher(templates, 0.01, kind).judge, probes, passing.small)
     expected = {row: int(m.entry) for row, m in enumerate(matches) if m and m.passes}
     assert dict(zip(raised, named, strict=True)) == expected
 

@@ -19,7 +19,7 @@ _MOST_SHARED = 24
 # fitted on would look less alike than strangers do.
 _PEOPLE_A_DIRECTION = 200
 # A cluster whose mean cosine is this many of strangers' deviations is mostly one person. The
-# tightest of different people, which are babies, reach 4.
+# tightest of different people, which are babies, reach 4 to 5, and losing a few does no harm.
 _ONE_PERSON_DEVIATIONS = 5
 # Rounds of k-means.
 _STEPS = 15
@@ -42,18 +42,18 @@ class Clusters:
     @classmethod
     def fit(cls, sharp: Floats, degraded: Floats, people: Ints) -> Self:
         """From embeddings of photos and of passages. `people` says whose each is, in that order."""
-        mean = (sharp.mean(axis=0) + degraded.mean(axis=0)) / 2
-        crowd, none = np.vstack([sharp, degraded]), np.zeros((0, len(mean)), np.float32)
+        crowd, count = np.vstack([sharp, degraded]), min(_MOST_CENTRES, len(sharp) // MIN_GROUP)
+        varied = ~_repeats(unit(crowd - crowd.mean(axis=0)), count)
+        photos, passages = np.split(varied, [len(sharp)])
+        mean = (sharp[photos].mean(axis=0) + degraded[passages].mean(axis=0)) / 2
+        crowd, people, none = crowd[varied], people[varied], np.zeros((0, len(mean)), np.float32)
         shared = _shared(crowd - mean, min(_MOST_SHARED, len(sharp) // _PEOPLE_A_DIRECTION))
         space = Space(mean, none, none[:, 0], 1.0, 1.0, shared)
         vectors = space.project(crowd)
-        count = min(_MOST_CENTRES, len(sharp) // MIN_GROUP)
-        centres = np.random.RandomState(0).permutation(vectors)[:count]
-        for _ in range(_STEPS):
-            clusters = (vectors @ centres.T).argmax(axis=1)
-            centres = unit(_sums(vectors, clusters, count))
+        clusters = _k_means(vectors, count)
         sizes = np.bincount(np.unique(np.c_[clusters, people], axis=0)[:, 0], minlength=count)
-        kept = (sizes >= MIN_GROUP) & ~_of_one_person(vectors, clusters, count)
+        kept = sizes >= MIN_GROUP
+        centres = unit(_sums(vectors, clusters, count))
         folds = fold(people) == np.arange(_FOLDS)[:, None]
         sums = [_sums(vectors[members], clusters[members], count) for members in folds]
         space = replace(space, centres=centres[kept], weights=np.zeros(kept.sum(), np.float32))
@@ -96,13 +96,26 @@ def _shared(centred: Floats, count: int) -> Floats:
     return np.asarray(np.sqrt(1 - kept)[:, None] * directions.T[widest], np.float32)
 
 
-def _of_one_person(vectors: Floats, clusters: Ints, count: int) -> Bools:
-    """Which clusters are so tight that they are someone's repeats, which nobody named."""
+def _k_means(vectors: Floats, count: int) -> Ints:
+    centres = np.random.RandomState(0).permutation(vectors)[:count]
+    for _ in range(_STEPS):
+        clusters: Ints = (vectors @ centres.T).argmax(axis=1)
+        centres = unit(_sums(vectors, clusters, count))
+    return clusters
+
+
+def _repeats(vectors: Floats, count: int) -> Bools:
+    """Which rows lie in clusters so tight that they are one person's, whom nobody named.
+
+    A centre, or a shared direction, would otherwise become that person's template.
+    """
+    clusters = _k_means(vectors, count)
     sums, sizes = _sums(vectors, clusters, count), np.bincount(clusters, minlength=count)
     mean_cosines = (np.vecdot(sums, sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
     strangers = np.vecdot(vectors, np.random.RandomState(0).permutation(vectors))
     # A quantile, so that the repeats themselves do not count. It is the deviation of normal data.
-    return np.asarray(mean_cosines > _ONE_PERSON_DEVIATIONS * np.quantile(abs(strangers), 0.68))
+    deviation = np.quantile(abs(strangers), 0.68)
+    return np.asarray(mean_cosines[clusters] > _ONE_PERSON_DEVIATIONS * deviation)
 
 
 def _sums(vectors: Floats, clusters: Ints, count: int) -> Floats:
