@@ -32,7 +32,7 @@ def test_staff_named_in_lfws_way_are_held_out_and_never_cached(tmp_path):
     "text",
     [
         "file,group,same_as\n1.jpg,A b,2.JPG\n2.JPG,A b,\nZoë,C,\n9.jpg,D,1.jpg\n",
-        "\ufeffGroup;Same_As;File\r\nA b;2.jpg;train\\1.jpg\r\n\r\na  B;;train/2.jpg\r\nC;;ZOË\r\n",
+        "\ufeffGroup;Same as;File\r\nA b;2.jpg;train\\1.jpg\r\n\r\na  B;;train/2.jpg\r\nC;;ZOË\r\n",
         "Our people\n\nphoto\tgroup\tsame_as\n1.jpg\tA b\t2.jpg|7.jpg\n2.jpg\tA b\nZoe\u0308\tC\n",
     ],
 )
@@ -45,7 +45,7 @@ def test_groups_are_read_however_they_were_saved(tmp_path, text):
 
 def test_a_subgroup_is_one_however_it_is_spelt(tmp_path):
     (tmp_path / "g.csv").write_text(
-        "file,group,Subgroup\n1.jpg,A,Over 50\n2.jpg,A,over  50 \nZoë,A,"
+        "file_name,group,Sub-group\n1.jpg,A,Over 50\n2.jpg,A,over  50 \nZoë,A,"
     )
     subgroups = read_groups(tmp_path / "g.csv", NAMES).subgroup
     assert subgroups == {"1.jpg": "over 50", "2.jpg": "over 50"}

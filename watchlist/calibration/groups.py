@@ -9,7 +9,7 @@ from unicodedata import normalize
 from watchlist.errors import DataError
 from watchlist.text import folded
 
-_WHO = ("file", "filename", "file name", "photo", "name", "person")
+_WHO = ("file", "filename", "photo", "name", "person")
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str, str, list[str]]]:
     for delimiter in ",;\t":
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
-            header = next((row for row in reader if "group" in map(folded, row)), [])
-            columns = list(map(folded, header))
+            header = next((row for row in reader if "group" in map(_column, row)), [])
+            columns = list(map(_column, header))
             if who := next((name for name in _WHO if name in columns), None):
                 for row in reader:
                     cells = dict(zip(columns, map(str.strip, row), strict=False))
@@ -66,9 +66,14 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str, str, list[str]]]:
                         key(cells.get(who, "")),
                         cells.get("group", ""),
                         folded(cells.get("subgroup", "")),
-                        cells.get("same_as", "").split("|"),
+                        cells.get("sameas", "").split("|"),
                     )
                 return
         except csv.Error as error:
             raise DataError(f"{path}, line {reader.line_num}: {error}") from None
     raise DataError(f"{path} needs a header with the columns file and group")
+
+
+def _column(heading: str) -> str:
+    """So that `Same as`, `same-as` and `same_as` are one."""
+    return "".join(filter(str.isalnum, folded(heading)))
