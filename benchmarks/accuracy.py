@@ -119,7 +119,7 @@ def women(_):
 
 def profiles(_):
     """CFP (Sengupta et al.): faces in profile, against a list in profile and a frontal one."""
-    people = sorted(path.parent for path in needed("WATCHLIST_CFP").glob("**/profile"))
+    people = sorted(path.parents[1] for path in needed("WATCHLIST_CFP").glob("**/profile/01.jpg"))
     probes = _encoded([person / "profile" / "02.jpg" for person in people])[0]
     for pose in ("profile", "frontal"):
         templates = _encoded([person / pose / "01.jpg" for person in people])[1]
