@@ -15,8 +15,9 @@ demo-offline: .venv/.installed
 	$(BIN)/python -m tests.support.models
 	WATCHLIST_MODELS=build/test-models $(BIN)/watchlist demo $(DEMO)
 
+# One BLAS thread, as the command has: each core already runs a worker.
 test: .venv/.dev
-	$(BIN)/pytest -n auto -m "not parts and not install and not gpu"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto -m "not parts and not install and not gpu"
 
 # Against a real RTSP server, Redis, broker, Prometheus and browser, and the reference libraries.
 test-parts: .venv/.dev

@@ -130,12 +130,8 @@ def test_switching_there_and_back_loses_nothing(own_site, grace, clip, tmp_path)
     assert copy.json("list") == listed
     none = np.zeros((0, 256), np.float32)
     encoder = status(copy)["encoder"]
-    activate(
-        copy,
-        replace(
-            tuned, encoder=encoder, space=Space(np.zeros(256, np.float32), none, 14.0, 1.0, none)
-        ),
-    )
+    space = Space(np.zeros(256, np.float32), none, none[:, 0], 14.0, 1.0, none)
+    activate(copy, replace(tuned, encoder=encoder, space=space))
     assert copy.json("identify", grace)[0]["person"] == "Grace"
 
     assert not copy("models", "switch", "sface").stderr
