@@ -67,7 +67,7 @@ def test_only_a_glimpse_of_a_small_face_gets_the_allowance():
     assert alarms(matcher, passage(0, marginal, glimpsed=True)) == [("0", 0)]
     assert alarms(matcher, passage(0, marginal)) == []
     assert alarms(matcher, passage(0, scoring(matcher, 0.4))) == [("0", 0)]
-    too_low = scoring(matcher, -3.3 * PROFILE.small_allowance)
+    too_low = scoring(matcher, -1.5 * PROFILE.small_allowance)
     assert alarms(matcher, passage(0, too_low, glimpsed=True)) == []
 
 
