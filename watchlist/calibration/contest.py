@@ -72,10 +72,8 @@ class Contest:
     def found(self, others: Ints, far: float) -> Bools:
         """For each known appearance: whether it is named on a list of its person and these."""
         (probes,) = np.nonzero(~np.isnan(self.own))
-        own, columns = (
-            self.own[probes],
-            np.searchsorted(self.listed, self.appearances.probed[probes]),
-        )
+        own = self.own[probes]
+        columns = np.searchsorted(self.listed, self.appearances.probed[probes])
         thresholds = [self._threshold(np.r_[column, others], far) for column in columns]
         scores = np.c_[own, self.scores[probes[:, None], others]]
         named = (scores.argmax(axis=1) == 0) & (
